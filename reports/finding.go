@@ -1,0 +1,119 @@
+package reports
+
+import "slices"
+
+// Kind names the guarantee that a finding breaks.
+type Kind string
+
+// The kinds of finding.
+const (
+	DeletedReplacement Kind = "deleted-replacement"
+	DeletedUnowned     Kind = "deleted-unowned"
+	LostWrite          Kind = "lost-write"
+	WroteReplacement   Kind = "wrote-replacement"
+	Resurrected        Kind = "resurrected"
+	Unfinished         Kind = "unfinished"
+	BrokeContract      Kind = "broke-contract"
+	Leaked             Kind = "leaked"
+	Duplicated         Kind = "duplicated"
+	NeverSettles       Kind = "never-settles"
+)
+
+// AllKinds returns every kind of finding.
+func AllKinds() []Kind {
+	return []Kind{
+		DeletedReplacement, DeletedUnowned, LostWrite, WroteReplacement, Resurrected,
+		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles,
+	}
+}
+
+// Valid reports whether k is a kind that this release knows.
+func (k Kind) Valid() bool { return slices.Contains(AllKinds(), k) }
+
+// Finding is one cause of damage, with the smallest story that shows it. Its
+// text holds no Secret values; those are only in Case.
+type Finding struct {
+	Kind Kind `json:"kind"`
+	// ID names the cause within its scenario. It holds no line number, so it
+	// survives edits to the subject.
+	ID string `json:"id"`
+	// Title is a short phrase, such as "deleted a recreated object".
+	Title  string `json:"title"`
+	Object Ref    `json:"object,omitzero"`
+	// Explanation says what was lost and why that is the subject's doing.
+	Explanation string `json:"explanation"`
+	// NoRace is set when the damage needs no timing: a serial order shows it too.
+	NoRace bool   `json:"noRace,omitempty"`
+	Steps  []Step `json:"steps"`
+	// Deciding and Damaging are the numbers of the read that the subject acted
+	// on and of the call that did the harm, or 0 where there is none.
+	Deciding int `json:"deciding,omitempty"`
+	Damaging int `json:"damaging,omitempty"`
+	// Control is the serial run that the story is compared with, usually rival first.
+	Control *Control `json:"control,omitempty"`
+	// Attempts are the runs of the subject within the story.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Fix      Fix       `json:"fix"`
+	// Schedules counts the schedules that showed this cause.
+	Schedules int `json:"schedules"`
+	// Allowed is the scenario's reason for accepting this finding.
+	Allowed string `json:"allowed,omitempty"`
+	// Baselined is set when a baseline file lists this finding.
+	Baselined bool `json:"baselined,omitempty"`
+	// Confirmation is set when the finding was replayed on a real API server.
+	Confirmation *Confirmation `json:"confirmation,omitempty"`
+	// Replay is the command that shows the finding again, one word an element.
+	Replay []string `json:"replay,omitempty"`
+	// Case is what a replay needs. Only trace files store it.
+	Case *Case `json:"-"`
+}
+
+// Source returns where the subject made the damaging call, or nil.
+func (f *Finding) Source() *Source {
+	for _, step := range f.Steps {
+		if step.Number == f.Damaging {
+			return step.Source
+		}
+	}
+	return nil
+}
+
+// Control is a run in which subject and rival take turns.
+type Control struct {
+	// Name is the order of the turns, such as "rival first".
+	Name  string `json:"name"`
+	Steps []Step `json:"steps"`
+}
+
+// Attempt is one run of the subject, or one pass of a reconciler.
+type Attempt struct {
+	Error string `json:"error,omitempty"`
+	// Output is what a command printed, or what the subject recorded.
+	Output []string `json:"output,omitempty"`
+}
+
+// Guard is a condition that a call can carry.
+type Guard string
+
+// The guards, weakest first.
+const (
+	GuardUID             Guard = "uid"
+	GuardPatchTest       Guard = "json-patch-test"
+	GuardResourceVersion Guard = "resourceVersion"
+)
+
+// Fix is the advice for a finding.
+type Fix struct {
+	Advice string `json:"advice"`
+	// Guard is the weakest guard with which the schedule passed, if any did.
+	Guard Guard `json:"guard,omitempty"`
+	// Go is code that adds the guard.
+	Go string `json:"go,omitempty"`
+}
+
+// Confirmation is the outcome of replaying a finding on envtest.
+type Confirmation struct {
+	Confirmed bool `json:"confirmed"`
+	// Reason says what happened instead.
+	Reason string `json:"reason,omitempty"`
+}

@@ -1,0 +1,133 @@
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Trace is the stored record of one finding.
+type Trace struct {
+	Version  int     `json:"version"`
+	Scenario string  `json:"scenario"`
+	Backend  string  `json:"backend"`
+	Finding  Finding `json:"finding"`
+	Case     Case    `json:"case"`
+}
+
+// Case is a world and a schedule: all that a replay needs besides the subject.
+type Case struct {
+	// CRDs and Given are Kubernetes objects.
+	CRDs  []json.RawMessage `json:"crds,omitempty"`
+	Given []json.RawMessage `json:"given"`
+	// Own lists the given objects that count as the subject's earlier work.
+	Own []Ref `json:"own,omitempty"`
+	// Input is what the subject is handed.
+	Input    json.RawMessage `json:"input,omitempty"`
+	Schedule []Event         `json:"schedule"`
+	// Collector, Faults and ProtectStrangers record switches that bear on the verdict.
+	Collector        bool `json:"collector,omitempty"`
+	Faults           bool `json:"faults,omitempty"`
+	ProtectStrangers bool `json:"protectStrangers,omitempty"`
+}
+
+// Event is one move in one gap.
+type Event struct {
+	Gap  Gap  `json:"gap"`
+	Move Move `json:"move"`
+}
+
+// Gap is the moment before one call of the subject. The zero Gap is the moment
+// after a reconciler has settled.
+type Gap struct {
+	Verb        Verb   `json:"verb,omitempty"`
+	Object      Ref    `json:"object,omitzero"`
+	Subresource string `json:"subresource,omitempty"`
+	Selector    string `json:"selector,omitempty"`
+	DryRun      bool   `json:"dryRun,omitempty"`
+	// Occurrence counts the subject's calls that are alike, from 1.
+	Occurrence int `json:"occurrence,omitempty"`
+}
+
+// String returns the form "before DELETE ConfigMap default/web".
+func (g Gap) String() string {
+	if g == (Gap{}) {
+		return "after it settled"
+	}
+	words := []string{"before", string(g.Verb), g.Object.String()}
+	for _, word := range []string{g.Subresource, g.Selector} {
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	if g.DryRun {
+		words = append(words, "(dry run)")
+	}
+	if g.Occurrence > 1 {
+		words = append(words, fmt.Sprintf("(call %d)", g.Occurrence))
+	}
+	return strings.Join(words, " ")
+}
+
+// MoveKind is one thing that can happen in a gap.
+type MoveKind string
+
+// The rival's moves.
+const (
+	MoveRecreate         MoveKind = "recreate"
+	MoveRecreateStranger MoveKind = "recreate-stranger"
+	MoveDelete           MoveKind = "delete"
+	MoveTerminate        MoveKind = "terminate"
+	MoveCreate           MoveKind = "create"
+	MoveDisown           MoveKind = "disown"
+	MoveEdit             MoveKind = "edit"
+	MoveListAdd          MoveKind = "list-add"
+	MoveListRemove       MoveKind = "list-remove"
+	MoveListShift        MoveKind = "list-shift"
+	MoveCustom           MoveKind = "custom"
+)
+
+// What the cache, the network, the process and the garbage collector can do.
+const (
+	MoveStaleRead   MoveKind = "stale-read"
+	MoveServerError MoveKind = "server-error"
+	MoveThrottle    MoveKind = "throttle"
+	MoveTimeout     MoveKind = "timeout"
+	MoveLostReply   MoveKind = "lost-reply"
+	MoveCrash       MoveKind = "crash"
+	MoveCollect     MoveKind = "collect"
+)
+
+// Move is what happens in a gap.
+type Move struct {
+	Kind   MoveKind `json:"kind"`
+	Target Ref      `json:"target,omitzero"`
+	// Name is the scenario's name for a custom move.
+	Name string `json:"name,omitempty"`
+	// Path is the field, list or list entry that the move writes.
+	Path string `json:"path,omitempty"`
+	// Value is the value, entry or object that it writes. None means a removal.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Count is how many changes a stale read lags, or how many steps the collector takes.
+	Count int `json:"count,omitempty"`
+}
+
+// String describes the move without the value that it writes.
+func (m Move) String() string {
+	text := string(m.Kind)
+	if m.Kind == MoveCustom {
+		return m.Name
+	}
+	if m.Target != (Ref{}) {
+		text += " " + m.Target.String()
+	}
+	switch {
+	case m.Path != "" && len(m.Value) == 0:
+		text += ": remove " + m.Path
+	case m.Path != "":
+		text += ": write " + m.Path
+	case m.Count > 0:
+		text += fmt.Sprintf(" by %d", m.Count)
+	}
+	return text
+}

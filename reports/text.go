@@ -1,0 +1,146 @@
+package reports
+
+import (
+	"io"
+	"strings"
+)
+
+// TextOptions adjusts [Report.WriteText].
+type TextOptions struct {
+	// Color adds ANSI colours.
+	Color bool
+	// Brief gives one line to each finding that is expected, allowed or in the
+	// baseline. The report's first expected finding is still shown in full.
+	Brief bool
+}
+
+// String returns the plain text report of the scenario, with every finding in full.
+func (r *Result) String() string {
+	var p printer
+	p.result(r)
+	return p.text()
+}
+
+// WriteText writes the report for a terminal or a log, ending with a summary line.
+func (r *Report) WriteText(w io.Writer, options TextOptions) error {
+	p := printer{TextOptions: options}
+	for _, result := range r.results() {
+		p.result(result)
+	}
+	summary, whole := r.summary()
+	p.blank()
+	p.line(p.paint(whole.color(), summary))
+	_, err := io.WriteString(w, p.text()+"\n")
+	return err
+}
+
+// color is the parameter of an ANSI escape.
+type color string
+
+const (
+	bold   color = "1"
+	dim    color = "2"
+	red    color = "1;31"
+	green  color = "32"
+	yellow color = "1;33"
+	violet color = "35"
+	cyan   color = "36"
+)
+
+func (s standing) color() color {
+	switch s {
+	case standingOK:
+		return green
+	case standingFail:
+		return red
+	case standingInconclusive, standingNotRun:
+		return yellow
+	}
+	return cyan
+}
+
+type printer struct {
+	TextOptions
+	lines []string
+	// gaveExample is set once an expected finding has been shown in full.
+	gaveExample bool
+}
+
+func (p *printer) text() string { return strings.TrimRight(strings.Join(p.lines, "\n"), "\n") }
+
+// line adds a line whose parts have been through visible.
+func (p *printer) line(parts ...string) {
+	p.lines = append(p.lines, inertInLogs(strings.TrimRight(strings.Join(parts, ""), " ")))
+}
+
+func (p *printer) blank() {
+	if n := len(p.lines); n > 0 && p.lines[n-1] != "" {
+		p.line()
+	}
+}
+
+func (p *printer) paint(c color, text string) string {
+	if !p.Color || c == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+// labelled adds raw text of any number of lines after a label.
+func (p *printer) labelled(label, text string) {
+	for i, line := range visibleLines(text) {
+		if i == 0 {
+			p.line("  ", p.paint(bold, label+":"), " ", line)
+		} else {
+			p.line("    ", line)
+		}
+	}
+}
+
+func (p *printer) title(s standing, name, text string) {
+	p.line(p.paint(s.color(), string(s)), " ", joinWords([]string{p.paint(bold, visible(name)), visible(text)}, ": "))
+}
+
+func (p *printer) result(r *Result) {
+	var brief []*Finding
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		s := r.standingOf(f)
+		if p.Brief && s != standingFail && (s != standingCaught || p.gaveExample) {
+			brief = append(brief, f)
+			continue
+		}
+		p.gaveExample = p.gaveExample || s == standingCaught
+		p.blank()
+		p.finding(r, f)
+		p.blank()
+	}
+
+	headline := r.headline()
+	if setting := r.setting(); setting != "" {
+		headline += " (" + setting + ")"
+	}
+	p.title(r.standing(), r.Name, headline)
+	for _, f := range brief {
+		p.briefFinding(r.standingOf(f), f)
+	}
+	for _, fact := range r.facts() {
+		p.labelled(fact.Label, fact.Text)
+	}
+}
+
+func (p *printer) briefFinding(s standing, f *Finding) {
+	text := f.heading()
+	if source := f.Source(); source != nil {
+		text += " at " + source.String()
+	}
+	if f.Confirmation != nil && f.Confirmation.Confirmed {
+		text += ", confirmed"
+	} else if f.Confirmation != nil {
+		text += ", not confirmed"
+	}
+	if f.Allowed != "" {
+		text += ": " + f.Allowed
+	}
+	p.line("  ", p.paint(s.color(), string(s)), " ", visible(text))
+}

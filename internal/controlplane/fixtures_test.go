@@ -1,6 +1,9 @@
 package controlplane
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,4 +48,15 @@ func configMap(name string) *corev1.ConfigMap {
 
 func namespace(name string) *corev1.Namespace {
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+// serverIDs returns the process id of each running server, by its binary's name.
+func serverIDs(t testing.TB, p *Plane) map[string]int {
+	ids := map[string]int{}
+	dir := filepath.Join(p.watchdog.dir, "running")
+	for _, file := range must(os.ReadDir(dir))(t) {
+		text := must(os.ReadFile(filepath.Join(dir, file.Name())))(t)
+		ids[file.Name()[:strings.LastIndex(file.Name(), "-")]] = must(strconv.Atoi(strings.TrimSpace(string(text))))(t)
+	}
+	return ids
 }

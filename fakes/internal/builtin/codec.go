@@ -1,0 +1,46 @@
+package builtin
+
+import (
+	"io"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+type message interface {
+	runtime.Object
+	Reset()
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+// storageCodec stores objects as bare protobuf. The key already says what kind they are.
+type storageCodec struct{ storedAs *conversion }
+
+func (c storageCodec) Identifier() runtime.Identifier { return "fake-storage" }
+
+func (c storageCodec) Encode(object runtime.Object, w io.Writer) error {
+	stored := object.(message)
+	if c.storedAs != nil {
+		stored = c.storedAs.newStored()
+		c.storedAs.toStored(object, stored)
+	}
+	data, err := stored.Marshal()
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(data)
+	return err
+}
+
+func (c storageCodec) Decode(data []byte, _ *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	out := into.(message)
+	out.Reset()
+	if c.storedAs == nil {
+		return into, nil, out.Unmarshal(data)
+	}
+	stored := c.storedAs.newStored()
+	err := stored.Unmarshal(data)
+	c.storedAs.fromStored(stored, into)
+	return into, nil, err
+}

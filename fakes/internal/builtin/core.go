@@ -1,0 +1,97 @@
+package builtin
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+)
+
+// anyName leaves names to the check that all kinds get: one path segment.
+func anyName(string, bool) []string { return nil }
+
+func defaultSecret(object runtime.Object) {
+	secret := object.(*corev1.Secret)
+	if secret.Type == "" {
+		secret.Type = corev1.SecretTypeOpaque
+	}
+	for key, value := range secret.StringData {
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
+		}
+		secret.Data[key] = []byte(value)
+	}
+	secret.StringData = nil
+}
+
+func keepImmutableSecret(object, old runtime.Object) field.ErrorList {
+	now, was := object.(*corev1.Secret), old.(*corev1.Secret)
+	errs := validation.ValidateImmutableField(now.Type, was.Type, field.NewPath("type"))
+	if ptr.Deref(was.Immutable, false) {
+		errs = slices.Concat(errs, frozen("immutable", now.Immutable, was.Immutable), frozen("data", now.Data, was.Data))
+	}
+	return errs
+}
+
+func keepImmutableConfigMap(object, old runtime.Object) field.ErrorList {
+	now, was := object.(*corev1.ConfigMap), old.(*corev1.ConfigMap)
+	if !ptr.Deref(was.Immutable, false) {
+		return nil
+	}
+	return slices.Concat(frozen("immutable", now.Immutable, was.Immutable),
+		frozen("data", now.Data, was.Data), frozen("binaryData", now.BinaryData, was.BinaryData))
+}
+
+func frozen[T any](name string, now, was T) field.ErrorList {
+	if equality.Semantic.DeepEqual(now, was) {
+		return nil
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath(name), "field is immutable when `immutable` is set")}
+}
+
+func startPod(object runtime.Object) {
+	object.(*corev1.Pod).Status.Phase = corev1.PodPending
+}
+
+// The protection finalizers come from an admission plugin that is on by
+// default. They decide whether a delete takes effect, so the fake adds them too.
+
+func startClaim(object runtime.Object) {
+	claim := object.(*corev1.PersistentVolumeClaim)
+	claim.Status.Phase = corev1.ClaimPending
+	addFinalizer(claim, "kubernetes.io/pvc-protection")
+}
+
+func startVolume(object runtime.Object) {
+	volume := object.(*corev1.PersistentVolume)
+	volume.Status.Phase = corev1.VolumePending
+	volume.Status.LastPhaseTransitionTime = ptr.To(metav1.Now())
+	addFinalizer(volume, "kubernetes.io/pv-protection")
+}
+
+func protectAttributesClass(object runtime.Object) {
+	addFinalizer(object.(metav1.Object), "kubernetes.io/vac-protection")
+}
+
+func addFinalizer(object metav1.Object, finalizer string) {
+	if !slices.Contains(object.GetFinalizers(), finalizer) {
+		object.SetFinalizers(append(object.GetFinalizers(), finalizer))
+	}
+}
+
+// gracePeriod is how long a deleted pod waits for its kubelet, if it has one.
+func gracePeriod(pod *corev1.Pod, options *metav1.DeleteOptions) int64 {
+	if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
+		return 0
+	}
+	period := ptr.Deref(options.GracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
+	if period < 0 {
+		return 1
+	}
+	return period
+}

@@ -1,0 +1,155 @@
+// Package builtin serves Kubernetes' own kinds with the handlers of
+// k8s.io/apiserver. Their real strategies cannot be imported, so a table
+// states how each kind behaves.
+package builtin
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/racer/racer/fakes/internal/served"
+)
+
+type trait uint
+
+const (
+	clusterScoped trait = 1 << iota
+	hasStatus
+	hasScale
+	countsGeneration
+	needsVersion   // an update must carry a resourceVersion
+	createOnUpdate // an update of an absent object creates it
+	returnsDeleted // a delete answers with the object, not a Status
+	keepsStatusOnCreate
+	orphansByDefault
+	notCollected    // propagation policies are ignored
+	statusKeepsMeta // a status write cannot change metadata
+	inAll           // of `kubectl get all`
+	inExtensions    // of `kubectl get api-extensions`
+	review          // answered, never stored
+)
+
+type kind struct {
+	name, plural, short string
+	traits              trait
+	// validName defaults to a DNS subdomain.
+	validName validation.ValidateNameFunc
+	// selectable are the field selectors beyond name and namespace.
+	selectable []selectable
+	// unserved are the subresources that only a real server has.
+	unserved []string
+	// storedAs is set where another version of the kind is the stored one.
+	storedAs *conversion
+
+	setDefaults    func(object runtime.Object)
+	onCreate       func(object runtime.Object)
+	validateUpdate func(object, old runtime.Object) field.ErrorList
+
+	group *groupVersion
+}
+
+type groupVersion struct {
+	schema.GroupVersion
+	addToScheme func(*runtime.Scheme) error
+	kinds       []kind
+}
+
+func (k *kind) is(t trait) bool { return k.traits&t != 0 }
+
+func (k *kind) gvk() schema.GroupVersionKind { return k.group.WithKind(k.name) }
+
+func (k *kind) gvr() schema.GroupVersionResource { return k.group.WithResource(k.plural) }
+
+// Prefix returns the start of the store's keys for a built-in resource.
+func Prefix(plural string) string { return "/registry/" + plural }
+
+// Resources returns the built-in resources. A group's preferred version comes first.
+var Resources = sync.OnceValue(func() []*served.Resource {
+	var resources []*served.Resource
+	for _, group := range groupVersions() {
+		for i := range group.kinds {
+			k := &group.kinds[i]
+			k.group = group
+			resources = append(resources, k.resource())
+		}
+	}
+	return append(resources, definitions())
+})
+
+func (k *kind) resource() *served.Resource {
+	r := &served.Resource{
+		GroupVersionResource: k.gvr(),
+		Kind:                 k.name,
+		Singular:             strings.ToLower(k.name),
+		Namespaced:           !k.is(clusterScoped),
+		ShortNames:           strings.Fields(k.short),
+		Verbs:                served.AllVerbs,
+		Subresources:         k.subresources(),
+		Prefix:               Prefix(k.plural),
+		Backend:              sync.OnceValues(k.backend),
+		Gap:                  k.gap,
+	}
+	switch {
+	case k.is(review):
+		r.Verbs = []string{"create"}
+	case k.name == "Namespace":
+		r.Verbs = slices.DeleteFunc(slices.Clone(r.Verbs), func(verb string) bool { return verb == "deletecollection" })
+	case k.is(inAll):
+		r.Categories = []string{"all"}
+	case k.is(inExtensions):
+		r.Categories = []string{"api-extensions"}
+	}
+	return r
+}
+
+func (k *kind) subresources() []string {
+	var names []string
+	switch {
+	case k.is(hasScale):
+		names = append(names, "scale")
+	case k.name == "Namespace":
+		names = append(names, "finalize")
+	case k.name == "CertificateSigningRequest":
+		names = append(names, "approval")
+	}
+	if k.is(hasStatus) {
+		names = append(names, "status")
+	}
+	return names
+}
+
+func (k *kind) gap(req *http.Request, subresource string) string {
+	switch {
+	case slices.Contains(k.unserved, subresource):
+		return k.notServed(subresource)
+	case k.is(review):
+		return fmt.Sprintf("The fake has no authentication or RBAC, so it cannot judge a %s.", k.name)
+	case k.storedAs != nil && k.storedAs.loss != "":
+		return k.storedAs.loss
+	case !strings.Contains(req.URL.RawQuery, "fieldSelector"):
+		return ""
+	}
+	selector, err := fields.ParseSelector(req.URL.Query().Get("fieldSelector"))
+	if err != nil {
+		return ""
+	}
+	for _, requirement := range selector.Requirements() {
+		if !k.selects(requirement.Field) {
+			return fmt.Sprintf("The fake cannot select %s by the field %s.", k.plural, requirement.Field)
+		}
+	}
+	return ""
+}
+
+func (k *kind) notServed(subresource string) string {
+	return fmt.Sprintf("The fake does not serve %s/%s.", k.plural, subresource)
+}

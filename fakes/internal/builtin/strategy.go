@@ -1,0 +1,187 @@
+package builtin
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/storage/names"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// strategy turns a kind's traits into the hooks of the generic registry, for
+// the main resource or for one subresource.
+type strategy struct {
+	runtime.ObjectTyper
+	names.NameGenerator
+	kind        *kind
+	subresource string
+}
+
+func part(object runtime.Object, name string) reflect.Value {
+	return reflect.ValueOf(object).Elem().FieldByName(name)
+}
+
+func (s strategy) NamespaceScoped() bool { return !s.kind.is(clusterScoped) }
+
+func (s strategy) AllowCreateOnUpdate(context.Context) bool {
+	return s.subresource == "" && s.kind.is(createOnUpdate)
+}
+
+func (s strategy) AllowUnconditionalUpdate(context.Context) bool { return !s.kind.is(needsVersion) }
+
+func (s strategy) PrepareForCreate(_ context.Context, object runtime.Object) {
+	if s.kind.is(hasStatus) && !s.kind.is(keepsStatusOnCreate) {
+		part(object, "Status").SetZero()
+	}
+	if s.kind.is(countsGeneration) {
+		object.(metav1.Object).SetGeneration(1)
+	}
+	if s.kind.onCreate != nil {
+		s.kind.onCreate(object)
+	}
+}
+
+func (s strategy) PrepareForUpdate(_ context.Context, object, old runtime.Object) {
+	if s.subresource == "status" || s.subresource == "approval" {
+		s.keepAllButStatus(object, old)
+		return
+	}
+	if s.kind.is(hasStatus) {
+		part(object, "Status").Set(part(old, "Status"))
+	}
+	if namespace, ok := object.(*corev1.Namespace); ok && s.subresource != "finalize" {
+		namespace.Spec.Finalizers = old.(*corev1.Namespace).Spec.Finalizers
+	}
+	if s.kind.is(countsGeneration) && s.startsGeneration(object, old) {
+		object.(metav1.Object).SetGeneration(old.(metav1.Object).GetGeneration() + 1)
+	}
+}
+
+func (s strategy) keepAllButStatus(object, old runtime.Object) {
+	part(object, "Spec").Set(part(old, "Spec"))
+	now, was := object.(metav1.Object), old.(metav1.Object)
+	switch {
+	case s.kind.is(statusKeepsMeta):
+		metav1.ResetObjectMetaForStatus(now, was)
+	case s.kind.name == "Deployment":
+		now.SetLabels(was.GetLabels())
+	case s.kind.name == "Pod":
+		now.SetOwnerReferences(was.GetOwnerReferences())
+	}
+}
+
+func (s strategy) startsGeneration(object, old runtime.Object) bool {
+	now, was := object.(metav1.Object), old.(metav1.Object)
+	// These two pass metadata on to what they manage.
+	if s.kind.name == "Deployment" && !equality.Semantic.DeepEqual(now.GetAnnotations(), was.GetAnnotations()) ||
+		s.kind.name == "EndpointSlice" && !equality.Semantic.DeepEqual(now.GetLabels(), was.GetLabels()) {
+		return true
+	}
+	if s.kind.name == "PriorityClass" {
+		return false
+	}
+	for f, value := range reflect.ValueOf(object).Elem().Fields() {
+		if !f.Anonymous && f.Name != "Status" && !equality.Semantic.DeepEqual(value.Interface(), part(old, f.Name).Interface()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s strategy) Validate(_ context.Context, object runtime.Object) field.ErrorList {
+	validName := s.kind.validName
+	if validName == nil {
+		validName = validation.NameIsDNSSubdomain
+	}
+	metadata := object.(metav1.Object)
+	errs := validation.ValidateObjectMetaAccessor(metadata, s.NamespaceScoped(), validName, field.NewPath("metadata"))
+	return append(errs, s.validateFinalizers(metadata)...)
+}
+
+func (s strategy) ValidateUpdate(_ context.Context, object, old runtime.Object) field.ErrorList {
+	var errs field.ErrorList
+	if s.subresource == "" {
+		errs = s.validateFinalizers(object.(metav1.Object))
+	}
+	if s.kind.validateUpdate != nil {
+		errs = append(errs, s.kind.validateUpdate(object, old)...)
+	}
+	return errs
+}
+
+// validateFinalizers demands a domain, which the core and apps groups insist on.
+func (s strategy) validateFinalizers(object metav1.Object) field.ErrorList {
+	if group := s.kind.group.Group; group != "" && group != "apps" || s.kind.name == "Event" {
+		return nil
+	}
+	var errs field.ErrorList
+	for i, finalizer := range object.GetFinalizers() {
+		switch finalizer {
+		case string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents:
+		default:
+			if !strings.Contains(finalizer, "/") {
+				errs = append(errs, field.Invalid(field.NewPath("metadata", "finalizers").Index(i), finalizer,
+					"name is neither a standard finalizer name nor is it fully qualified"))
+			}
+		}
+	}
+	return errs
+}
+
+func (s strategy) Canonicalize(runtime.Object)                               {}
+func (s strategy) WarningsOnCreate(context.Context, runtime.Object) []string { return nil }
+func (s strategy) WarningsOnUpdate(context.Context, runtime.Object, runtime.Object) []string {
+	return nil
+}
+
+func (s strategy) DefaultGarbageCollectionPolicy(context.Context) rest.GarbageCollectionPolicy {
+	switch {
+	case s.kind.is(orphansByDefault):
+		return rest.OrphanDependents
+	case s.kind.is(notCollected):
+		return rest.Unsupported
+	}
+	return rest.DeleteDependents
+}
+
+// GetResetFields names the fields that a write ignores, so that the writer does not come to own them.
+func (s strategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
+	if !s.kind.is(hasStatus) {
+		return nil
+	}
+	ignored := fieldpath.NewSet()
+	if s.subresource == "" || s.subresource == "finalize" {
+		ignored.Insert(fieldpath.MakePathOrDie("status"))
+	} else {
+		ignored.Insert(fieldpath.MakePathOrDie("spec"))
+		switch {
+		case s.kind.is(statusKeepsMeta):
+			ignored.Insert(fieldpath.MakePathOrDie("metadata"))
+		case s.kind.name == "Deployment":
+			ignored.Insert(fieldpath.MakePathOrDie("metadata", "labels"))
+		case s.kind.name == "Pod":
+			ignored.Insert(fieldpath.MakePathOrDie("metadata", "ownerReferences"))
+		}
+	}
+	return map[fieldpath.APIVersion]*fieldpath.Set{fieldpath.APIVersion(s.kind.group.String()): ignored}
+}
+
+// podStrategy adds graceful deletion, which the registry detects by this method.
+type podStrategy struct{ strategy }
+
+func (podStrategy) CheckGracefulDelete(_ context.Context, object runtime.Object, options *metav1.DeleteOptions) bool {
+	if options == nil {
+		return false
+	}
+	options.GracePeriodSeconds = ptr.To(gracePeriod(object.(*corev1.Pod), options))
+	return true
+}

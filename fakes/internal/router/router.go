@@ -1,0 +1,240 @@
+// Package router joins a store and the handlers into one API server.
+package router
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/audit"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/endpoints/filters"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/klog/v2"
+
+	"github.com/racer/racer/fakes/internal/builtin"
+	"github.com/racer/racer/fakes/internal/custom"
+	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/fakes/internal/store"
+)
+
+var requestInfos = &request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// Router is one API server.
+type Router struct {
+	store *store.Store
+	// base is the context of every request. The caller's is left out, so that a
+	// write is never still under way after its request has returned.
+	base    context.Context
+	catalog atomic.Pointer[catalog]
+	// crdMu keeps the catalog in step with the stored CRDs.
+	crdMu sync.Mutex
+	gaps  gaps
+}
+
+// State is the content of a server at one moment.
+type State struct {
+	objects *store.Snapshot
+	catalog *catalog
+	gaps    []string
+}
+
+// Initial returns the state of a server that has just started.
+var Initial = sync.OnceValues(func() (*State, error) {
+	objects := store.New()
+	if err := builtin.CreateInitialNamespaces(store.Into(context.Background(), objects)); err != nil {
+		return nil, err
+	}
+	c, err := newCatalog(&custom.Set{})
+	return &State{objects: objects.Snapshot(), catalog: c}, err
+})
+
+// New returns a server in the given state.
+func New(state *State) *Router {
+	r := &Router{store: store.New()}
+	silent := klog.NewContext(context.Background(), klog.Logger{})
+	r.base = request.WithUser(store.Into(silent, r.store), &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup}})
+	r.Restore(state)
+	return r
+}
+
+// Snapshot captures the objects and the served CRDs.
+func (r *Router) Snapshot() *State {
+	r.crdMu.Lock()
+	defer r.crdMu.Unlock()
+	return &State{objects: r.store.Snapshot(), catalog: r.catalog.Load(), gaps: r.storedGaps()}
+}
+
+// Restore returns to a state and ends all watches.
+func (r *Router) Restore(state *State) {
+	r.crdMu.Lock()
+	defer r.crdMu.Unlock()
+	r.store.Restore(state.objects)
+	r.catalog.Store(state.catalog)
+	r.gaps.resetTo(state.gaps)
+}
+
+// Close ends all watches.
+func (r *Router) Close() { r.store.Close() }
+
+// Find returns the resource that serves a kind, or nil.
+func (r *Router) Find(kind schema.GroupVersionKind) *served.Resource {
+	for _, resource := range r.catalog.Load().resources {
+		if resource.Kind == kind.Kind && resource.GroupVersion() == kind.GroupVersion() {
+			return resource
+		}
+	}
+	return nil
+}
+
+// Peek returns a stored object, shared and read-only, or nil.
+func (r *Router) Peek(gvr schema.GroupVersionResource, namespace, name string) *unstructured.Unstructured {
+	resource := r.catalog.Load().resources[gvr]
+	if resource == nil {
+		return nil
+	}
+	if !resource.Namespaced {
+		namespace = ""
+	}
+	entry := r.store.Get(resource.Prefix, namespace, name)
+	if entry == nil {
+		return nil
+	}
+	backend, err := resource.Backend()
+	if err != nil {
+		return nil
+	}
+	return backend.View.Unstructured(entry)
+}
+
+// Request is an HTTP request with what its URL asks for.
+type Request struct {
+	http *http.Request
+	info *request.RequestInfo
+	err  error
+}
+
+// Parse reads a request's URL.
+func Parse(req *http.Request) Request {
+	info, err := requestInfos.NewRequestInfo(req)
+	return Request{http: req, info: info, err: err}
+}
+
+// Streams reports whether the reply goes on until the request's context ends.
+func (r Request) Streams() bool { return r.err == nil && r.info.Verb == "watch" }
+
+func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.Serve(req.Context(), w, Parse(req))
+}
+
+// Serve answers a request. The context ends a watch.
+func (r *Router) Serve(lifetime context.Context, w http.ResponseWriter, parsed Request) {
+	ctx := r.base
+	if parsed.Streams() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(request.WithReceivedTimestamp(ctx, time.Now()))
+		defer cancel()
+		defer context.AfterFunc(lifetime, cancel)()
+	}
+	req := parsed.http.WithContext(audit.WithAuditContext(request.WithRequestInfo(ctx, parsed.info)))
+	if req.Body == nil {
+		req.Body = http.NoBody
+	}
+	defer func() {
+		if failure := recover(); failure != nil {
+			served.Fail(w, req, apierrors.NewInternalError(fmt.Errorf("the fake API server panicked: %v", failure)))
+		}
+	}()
+	r.noteImpersonation(req)
+	switch {
+	case parsed.err != nil:
+		served.Fail(w, req, apierrors.NewBadRequest(parsed.err.Error()))
+	case parsed.info.IsResourceRequest:
+		r.serveResource(w, req, parsed.info)
+	default:
+		r.catalog.Load().documents().ServeHTTP(w, req)
+	}
+}
+
+func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *request.RequestInfo) {
+	gvr := schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	current := r.catalog.Load()
+	resource := current.resources[gvr]
+	if resource == nil || !inScope(resource, info) {
+		served.NotFound(w, req)
+		return
+	}
+	backend, err := resource.Backend()
+	if err != nil {
+		served.Fail(w, req, err)
+		return
+	}
+	if resource.Gap != nil {
+		r.gaps.note(resource.Gap(req, info.Subresource))
+	}
+	handler := filters.WithWarningRecorder(backend.Handler)
+	switch {
+	case req.Method == http.MethodGet:
+		handler.ServeHTTP(w, req)
+	case gvr == builtin.Definitions || current.crds.Terminating:
+		r.serveThenReconcile(handler, w, req)
+	default:
+		handler.ServeHTTP(w, req)
+		r.noteIgnored(resource)
+	}
+}
+
+func inScope(resource *served.Resource, info *request.RequestInfo) bool {
+	if resource.Namespaced {
+		return info.Namespace != "" || info.Name == "" || info.Verb == "list" || info.Verb == "watch"
+	}
+	// The URL of a namespace has its name in the place of one.
+	return info.Namespace == "" || info.Resource == "namespaces" && info.Name == info.Namespace
+}
+
+// serveThenReconcile holds the reply back until the CRDs have settled, so that
+// the client's next request finds the new resource served.
+func (r *Router) serveThenReconcile(handler http.Handler, w http.ResponseWriter, req *http.Request) {
+	r.crdMu.Lock()
+	defer r.crdMu.Unlock()
+	var reply recorder
+	handler.ServeHTTP(&reply, req)
+	if err := r.reconcileCRDs(); err != nil {
+		served.Fail(w, req, apierrors.NewInternalError(fmt.Errorf("serving the stored CRDs: %w", err)))
+		return
+	}
+	r.noteStored()
+	reply.copyTo(w)
+}
+
+func (r *Router) reconcileCRDs() error {
+	current := r.catalog.Load()
+	definitions, err := current.resources[builtin.Definitions].Backend()
+	if err != nil {
+		return err
+	}
+	crds, err := custom.Reconcile(r.base, definitions.View, current.crds)
+	if err != nil {
+		return err
+	}
+	next, err := newCatalog(crds)
+	if err != nil {
+		return err
+	}
+	r.catalog.Store(next)
+	for _, definition := range current.crds.Served {
+		// These watches decode with a schema that is no longer served.
+		if !slices.Contains(crds.Served, definition) {
+			r.store.DrainWatches(definition.Prefix)
+		}
+	}
+	return nil
+}

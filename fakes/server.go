@@ -1,0 +1,112 @@
+// Package fakes is a Kubernetes API server that lives in memory.
+//
+// It runs the request handlers of k8s.io/apiserver and
+// k8s.io/apiextensions-apiserver, so UIDs, resourceVersions, preconditions,
+// finalizers, patches, server-side apply and watches behave as on a real
+// server. It needs no binary and opens no socket unless asked to.
+//
+// It does not default or validate the specs of built-in kinds, and has no
+// admission policies, webhooks, RBAC or controllers. See [Server.Unsupported].
+package fakes
+
+import (
+	"errors"
+	"net/http"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/racer/racer/fakes/internal/router"
+)
+
+var errClosed = errors.New("the fake API server is closed")
+
+// Server is an in-memory API server. Its methods are safe for concurrent use.
+type Server struct {
+	router   *router.Router
+	clients  clients
+	listener listener
+	closed   atomic.Bool
+}
+
+// Snapshot is the content of a server at one moment. It is immutable, and any server can restore it.
+type Snapshot struct {
+	state *router.State
+}
+
+// New returns a server with the namespaces that a real one starts with.
+// Handlers are built on first use and shared by all servers in the process.
+func New(options ...Option) (*Server, error) {
+	var chosen settings
+	for _, option := range options {
+		if option != nil {
+			option(&chosen)
+		}
+	}
+	crds, err := chosen.allCRDs()
+	if err != nil {
+		return nil, err
+	}
+	state, err := stateWith(crds)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{router: router.New(state)}
+	s.clients = newClients(s, chosen.scheme)
+	if err := seed(s.router, chosen.scheme, chosen.objects); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// RoundTrip answers a request on the caller's goroutine, whatever host its URL
+// names. A watch streams until its body is closed or its context ends.
+func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
+	if s.closed.Load() {
+		if req.Body != nil {
+			_ = req.Body.Close() // the error below says more
+		}
+		return nil, errClosed
+	}
+	return s.router.RoundTrip(req)
+}
+
+// Close ends all watches and stops listening. Later requests fail.
+func (s *Server) Close() {
+	s.closed.Store(true)
+	s.router.Close()
+	s.listener.close()
+}
+
+// Snapshot captures the stored objects and the served CRDs, without copying them.
+func (s *Server) Snapshot() *Snapshot {
+	return &Snapshot{state: s.router.Snapshot()}
+}
+
+// Restore returns to a snapshot, in constant time, and ends all watches.
+// Objects get back their UIDs and resourceVersions. Later writes get
+// resourceVersions that this server has never issued, and a watch or a paged
+// list from an undone one gets 410 Gone. A nil snapshot is that of a server made
+// with no options.
+func (s *Server) Restore(snapshot *Snapshot) {
+	if snapshot != nil && snapshot.state != nil {
+		s.router.Restore(snapshot.state)
+	} else if initial, err := router.Initial(); err == nil { // New has already seen it succeed
+		s.router.Restore(initial)
+	}
+}
+
+// Peek returns a stored object in the given version without a request, or nil
+// if there is none. The result is shared and must not be changed; it is the same
+// pointer until the object is written again.
+func (s *Server) Peek(resource schema.GroupVersionResource, namespace, name string) *unstructured.Unstructured {
+	return s.router.Peek(resource, namespace, name)
+}
+
+// Unsupported returns one sentence for each thing met since the last Restore
+// that a real server does and the fake does not, such as an admission policy that
+// it stores without enforcing. A test that relies on one needs a real server.
+func (s *Server) Unsupported() []string {
+	return s.router.Unsupported()
+}

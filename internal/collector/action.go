@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// An Action is one API request about Object. It carries the UID and
-// resourceVersion that it was decided on, so the server refuses a stale one.
+// An Action is one API request about Object. It carries preconditions, so the
+// server refuses one that has gone stale.
 type Action struct {
 	Object *unstructured.Unstructured
 	// Method is DELETE, PATCH (a JSON merge patch) or PUT (of a namespace's
@@ -21,11 +21,22 @@ type Action struct {
 	User                string // The full user name of the real controller's service account.
 }
 
-func deletion(object *unstructured.Unstructured, policy metav1.DeletionPropagation, user string) Action {
+func deleteGarbage(object *unstructured.Unstructured, policy metav1.DeletionPropagation) Action {
+	return deletion(object, policy, new(object.GetResourceVersion()), garbageCollectorUser)
+}
+
+// deleteContent asks for no resourceVersion: all in the namespace must go, and
+// the server always answers 409 to a delete that has one and takes away the
+// object's last finalizer.
+func deleteContent(object *unstructured.Unstructured) Action {
+	return deletion(object, metav1.DeletePropagationBackground, nil, namespaceControllerUser)
+}
+
+func deletion(object *unstructured.Unstructured, policy metav1.DeletionPropagation, resourceVersion *string, user string) Action {
 	return Action{Object: object, Method: http.MethodDelete, User: user, Body: encode(metav1.DeleteOptions{
 		TypeMeta:          metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
 		PropagationPolicy: &policy,
-		Preconditions:     &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
+		Preconditions:     &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: resourceVersion},
 	})}
 }
 

@@ -98,7 +98,7 @@ func deleted(names ...string) trait {
 // body has the fields of every request that an Action makes.
 type body struct {
 	PropagationPolicy metav1.DeletionPropagation
-	Preconditions     metav1.Preconditions
+	Preconditions     struct{ UID, ResourceVersion string }
 	Metadata          struct {
 		UID, ResourceVersion        string
 		OwnerReferences, Finalizers json.RawMessage
@@ -114,7 +114,7 @@ func describeOwners(refs []metav1.OwnerReference) []string {
 	return names
 }
 
-// describe also checks that the action is guarded by its object's UID and version.
+// describe also checks the action's preconditions.
 func describe(t *testing.T, a Action) string {
 	t.Helper()
 	var b body
@@ -123,7 +123,7 @@ func describe(t *testing.T, a Action) string {
 	switch {
 	case a.Method == http.MethodDelete:
 		what = string(b.PropagationPolicy)
-		b.Metadata.UID, b.Metadata.ResourceVersion = string(*b.Preconditions.UID), *b.Preconditions.ResourceVersion
+		b.Metadata.UID, b.Metadata.ResourceVersion = b.Preconditions.UID, b.Preconditions.ResourceVersion
 	case a.Method == http.MethodPut:
 		what = fmt.Sprint(a.Subresource, " ", b.Spec.Finalizers)
 	case b.Metadata.OwnerReferences != nil:
@@ -133,8 +133,12 @@ func describe(t *testing.T, a Action) string {
 	default:
 		what = "finalizers " + string(b.Metadata.Finalizers)
 	}
-	if b.Metadata.UID != string(a.Object.GetUID()) || b.Metadata.ResourceVersion != a.Object.GetResourceVersion() {
-		t.Errorf("unguarded: %s", a.Body)
+	version := a.Object.GetResourceVersion()
+	if a.Method == http.MethodDelete && a.User == namespaceControllerUser {
+		version = ""
+	}
+	if b.Metadata.UID != string(a.Object.GetUID()) || b.Metadata.ResourceVersion != version {
+		t.Errorf("wrong preconditions: %s", a.Body)
 	}
 	who := map[string]string{garbageCollectorUser: "gc", namespaceControllerUser: "ns"}[a.User]
 	return strings.Join([]string{who, a.Method, a.Object.GetName(), what}, " ")

@@ -84,7 +84,7 @@ func (g graph) collect(object *unstructured.Unstructured) []Action {
 	case len(living) > 0:
 		return []Action{setOwners(object, living)}
 	case !awaited || len(dependents) == 0:
-		return []Action{deletion(object, ownPolicy(object), garbageCollectorUser)}
+		return []Action{deleteGarbage(object, ownPolicy(object))}
 	case slices.ContainsFunc(dependents, awaitingDependents) && slices.ContainsFunc(refs, blocks):
 		// This may be a cycle, in which each would wait for the other for ever.
 		for i, ref := range refs {
@@ -94,7 +94,7 @@ func (g graph) collect(object *unstructured.Unstructured) []Action {
 		}
 		return []Action{setOwners(object, refs)}
 	default:
-		return []Action{deletion(object, metav1.DeletePropagationForeground, garbageCollectorUser)}
+		return []Action{deleteGarbage(object, metav1.DeletePropagationForeground)}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -29,7 +28,7 @@ func cleanUpNamespace(cluster Cluster, namespace *unstructured.Unstructured) []A
 	var actions []Action
 	for _, object := range content {
 		if (!podsOnly || isPod(object)) && changedByBackgroundDelete(object) {
-			actions = append(actions, deletion(object, metav1.DeletePropagationBackground, namespaceControllerUser))
+			actions = append(actions, deleteContent(object))
 		}
 	}
 	return actions

@@ -1,0 +1,29 @@
+# More flags for `go test`, such as -v or -run.
+TESTFLAGS ?=
+# What `make conformance` compares with the real servers.
+REQUESTS ?= 100000
+GRAPHS ?= 1000
+# What `make dist` builds.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+
+.PHONY: help test lint conformance bench dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+test: ## Test every module on both backends, getting a control plane if need be
+	hack/with-controlplane.sh hack/test.sh $(TESTFLAGS)
+
+lint: ## Vet and lint every module, and compile for Windows and macOS
+	hack/lint.sh
+
+conformance: ## Compare the fake and the collector with the real servers, at length
+	hack/with-controlplane.sh go test ./conformance -timeout 60m -v -requests $(REQUESTS)
+	hack/with-controlplane.sh go test ./internal/collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
+
+bench: ## Measure both backends
+	hack/with-controlplane.sh go run ./internal/bench
+
+dist: ## Build release archives into dist/ (narrow with PLATFORMS=linux/amd64)
+	hack/dist.sh '$(VERSION)' $(PLATFORMS)

@@ -1,0 +1,23 @@
+# Sourced by the scripts beside it. They keep to bash 3.2, which macOS ships.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/racer
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# modules prints the folder of each Go module, relative to the root, which comes first.
+modules() {
+	(cd "$root" && find . \( -name '.?*' -o -name testdata \) -prune -o -name go.mod -print) | sed 's|/go.mod$||' | LC_ALL=C sort
+}
+
+# from_conda_forge FOLDER PACKAGE... fails if micromamba is absent or cannot get the packages.
+from_conda_forge() {
+	local folder=$1
+	shift
+	have micromamba || return 1
+	say "Installing $* into $folder"
+	micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+}

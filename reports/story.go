@@ -8,7 +8,10 @@ import (
 	"strings"
 )
 
-const noRaceText = "No race needed: this happens when subject and rival take turns, too."
+const (
+	noRaceText    = "No race needed: this happens when subject and rival take turns, too."
+	baselinedText = "The baseline lists this finding."
+)
 
 // heading returns the form "deleted a recreated object (deleted-replacement)".
 func (f *Finding) heading() string {
@@ -66,6 +69,20 @@ func (s *Step) outcome() string {
 		}
 	}
 	return shorten(strings.Join(parts, ", "), 100)
+}
+
+// fields returns what the call changed. A path names its object if that is not the call's own.
+func (s *Step) fields() []FieldDiff {
+	var fields []FieldDiff
+	for _, effect := range s.Effects {
+		for _, field := range effect.Fields {
+			if effect.Object != s.Object {
+				field.Path = effect.Object.String() + " " + field.Path
+			}
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 func (s *Step) faultText() string {
@@ -137,4 +154,17 @@ func (a attemptRun) outputLines() []string {
 
 func joinWords(words []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), separator)
+}
+
+// nearestSource is Source or, where no one call did the harm, the subject's last call.
+func (f *Finding) nearestSource() *Source {
+	if source := f.Source(); source != nil {
+		return source
+	}
+	for _, step := range slices.Backward(f.Steps) {
+		if step.Actor == Subject && step.Source != nil {
+			return step.Source
+		}
+	}
+	return nil
 }

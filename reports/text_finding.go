@@ -44,7 +44,7 @@ func (p *printer) finding(r *Result, f *Finding) {
 		p.labelled("Allowed", f.Allowed)
 	}
 	if f.Baselined {
-		p.line("  The baseline lists this finding.")
+		p.line("  ", baselinedText)
 	}
 	if f.Fix.Advice != "" {
 		p.labelled("Fix", f.Fix.Advice)
@@ -142,14 +142,8 @@ func stepDetails(f *Finding, s *Step) []string {
 		return details
 	}
 	var fields []string
-	for _, effect := range s.Effects {
-		prefix := ""
-		if effect.Object != s.Object {
-			prefix = effect.Object.String() + " "
-		}
-		for _, field := range effect.Fields {
-			fields = append(fields, fieldLine(prefix+field.Path, field))
-		}
+	for _, field := range s.fields() {
+		fields = append(fields, fieldLine(field))
 	}
 	if cut := len(fields) - maxFieldLines; cut > 1 {
 		fields = append(fields[:maxFieldLines], fmt.Sprintf("... and %d more fields", cut))
@@ -157,14 +151,14 @@ func stepDetails(f *Finding, s *Step) []string {
 	return append(details, fields...)
 }
 
-func fieldLine(path string, field FieldDiff) string {
+func fieldLine(field FieldDiff) string {
 	before, after := []rune(field.Before), []rune(field.After)
 	if len(before) == 0 || len(after) == 0 {
 		sign := "+ "
 		if len(after) == 0 {
 			sign = "- "
 		}
-		return sign + path + ": " + shorten(cmp.Or(field.Before, field.After), maxValueWidth)
+		return sign + field.Path + ": " + shorten(cmp.Or(field.Before, field.After), maxValueWidth)
 	}
 	// Long values are cut around the place where they begin to differ.
 	same := 0
@@ -175,5 +169,5 @@ func fieldLine(path string, field FieldDiff) string {
 	if max(len(before), len(after)) > maxValueWidth && same > 2*context {
 		field.Before, field.After = "..."+string(before[same-context:]), "..."+string(after[same-context:])
 	}
-	return "~ " + path + ": " + shorten(field.Before, maxValueWidth) + " -> " + shorten(field.After, maxValueWidth)
+	return "~ " + field.Path + ": " + shorten(field.Before, maxValueWidth) + " -> " + shorten(field.After, maxValueWidth)
 }

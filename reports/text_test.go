@@ -87,9 +87,12 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errDiskFull }
 // formats returns every way to write the report.
 func formats(r *reports.Report) map[string]func(io.Writer) error {
 	return map[string]func(io.Writer) error{
-		"text":  func(w io.Writer) error { return r.WriteText(w, reports.TextOptions{}) },
-		"brief": func(w io.Writer) error { return r.WriteText(w, reports.TextOptions{Brief: true}) },
-		"json":  r.WriteJSON,
+		"text":        func(w io.Writer) error { return r.WriteText(w, reports.TextOptions{}) },
+		"brief":       func(w io.Writer) error { return r.WriteText(w, reports.TextOptions{Brief: true}) },
+		"json":        r.WriteJSON,
+		"junit":       r.WriteJUnit,
+		"annotations": r.WriteAnnotations,
+		"html":        r.WriteHTML,
 	}
 }
 

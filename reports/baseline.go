@@ -1,0 +1,100 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// Baseline lists the findings that a project already knows of, so that only new ones fail.
+type Baseline struct {
+	entries []baselineEntry
+}
+
+// baselineEntry is matched by scenario and ID. Kind and title are for readers.
+type baselineEntry struct {
+	Scenario string `json:"scenario"`
+	ID       string `json:"id"`
+	Kind     Kind   `json:"kind"`
+	Title    string `json:"title,omitempty"`
+}
+
+type storedBaseline struct {
+	Version int             `json:"version"`
+	Entries []baselineEntry `json:"baseline"`
+}
+
+func newBaseline(entries []baselineEntry) *Baseline {
+	order := func(a, b baselineEntry) int {
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.ID, b.ID))
+	}
+	slices.SortStableFunc(entries, order)
+	return &Baseline{slices.CompactFunc(entries, func(a, b baselineEntry) bool { return order(a, b) == 0 })}
+}
+
+// NewBaseline returns a baseline of the report's findings, less those that
+// their scenario allows or expects.
+func NewBaseline(r *Report) *Baseline {
+	var entries []baselineEntry
+	for _, result := range r.results() {
+		for _, f := range result.Findings {
+			if s := result.standingOf(&f); s == standingFail || s == standingKnown {
+				entries = append(entries, baselineEntry{result.Name, f.ID, f.Kind, f.Title})
+			}
+		}
+	}
+	return newBaseline(entries)
+}
+
+// LoadBaseline reads a file that [Baseline.Save] wrote.
+func LoadBaseline(path string) (*Baseline, error) {
+	doc, err := readDocument(path)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	var stored storedBaseline
+	if err := doc.decode(baselineFile, &stored); err != nil {
+		return nil, inFile(path, err)
+	}
+	for i, entry := range stored.Entries {
+		if entry.ID == "" {
+			return nil, inFile(path, fmt.Errorf(`entry %d has no "id"`, i+1))
+		}
+	}
+	return newBaseline(stored.Entries), nil
+}
+
+// Save writes the baseline to path, sorted, as [WriteFile] does.
+func (b *Baseline) Save(path string) error {
+	return WriteFile(path, func(w io.Writer) error {
+		return writeJSON(w, storedBaseline{Version, orEmpty(b.entries)})
+	})
+}
+
+// Apply sets Baselined on exactly those findings that the baseline lists. If the
+// whole scenario ran to its end, it also notes each entry that no longer occurs.
+// A nil baseline does nothing.
+func (b *Baseline) Apply(r *Result) {
+	if b == nil {
+		return
+	}
+	for i := range r.Findings {
+		r.Findings[i].Baselined = false
+	}
+	whole := (r.Verdict == Clean || r.Verdict == Violated) && r.Reason == "" && r.Shard == nil
+	for _, entry := range b.entries {
+		if entry.Scenario != r.Name {
+			continue
+		}
+		occurs := false
+		for i := range r.Findings {
+			if r.Findings[i].ID == entry.ID {
+				r.Findings[i].Baselined, occurs = true, true
+			}
+		}
+		if !occurs && whole {
+			r.Notes = union(r.Notes, []string{fmt.Sprintf("the baseline entry %q no longer occurs", entry.ID)})
+		}
+	}
+}

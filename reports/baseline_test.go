@@ -1,0 +1,78 @@
+package reports_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/racer/racer/reports"
+)
+
+func TestBaselineFailsOnlyNewFindings(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "baseline.json")
+	must(t, reports.NewBaseline(reportOf(violated("a", deletedReplacement()))).Save(path))
+	baseline, err := reports.LoadBaseline(path)
+	must(t, err)
+
+	moved := deletedReplacement()
+	moved.Steps[3].Source.Line, moved.Title = 99, "reworded"
+	stale := lostWrite()
+	stale.Baselined = true
+	for _, c := range []struct {
+		result     *reports.Result
+		unexpected int
+	}{{violated("a", moved), 0}, {violated("a", moved, stale), 1}, {violated("b", moved), 1}} {
+		baseline.Apply(c.result)
+		if len(c.result.Unexpected()) != c.unexpected || len(c.result.Notes) > 0 {
+			t.Errorf("want %d unexpected:\n%s", c.unexpected, c.result)
+		}
+	}
+}
+
+func TestBaselineNotesWhatNoLongerOccurs(t *testing.T) {
+	baseline := reports.NewBaseline(reportOf(violated("a", lostWrite())))
+	fixed := clean("a")
+	baseline.Apply(fixed)
+	baseline.Apply(fixed)
+	if !slices.Equal(fixed.Notes, []string{`the baseline entry "lost-write/PATCH Widget" no longer occurs`}) || !fixed.AsExpected() {
+		t.Errorf("got\n%s", fixed)
+	}
+	for _, partial := range []*reports.Result{
+		{Name: "a", Verdict: reports.NotRun},
+		{Name: "a", Verdict: reports.Inconclusive},
+		{Name: "a", Verdict: reports.Violated, Reason: "interrupted"},
+		{Name: "a", Verdict: reports.Clean, Shard: &reports.Shard{Count: 2}},
+	} {
+		if baseline.Apply(partial); len(partial.Notes) > 0 {
+			t.Errorf("a partial run proves nothing:\n%s", partial)
+		}
+	}
+}
+
+func TestBaselineIsSortedAndHoldsOnlyWhatWouldFail(t *testing.T) {
+	report := sample()
+	report.Scenarios = append(report.Scenarios, sample().Scenarios...)
+	slices.Reverse(report.Scenarios)
+	path := filepath.Join(t.TempDir(), "baseline.json")
+	must(t, reports.NewBaseline(report).Save(path))
+	golden(t, "baseline.json", contents(t, path))
+
+	must(t, reports.NewBaseline(reportOf()).Save(path))
+	if _, err := reports.LoadBaseline(path); err != nil || !strings.Contains(contents(t, path), "[]") {
+		t.Errorf("an empty baseline: %v, %s", err, contents(t, path))
+	}
+}
+
+func TestBadBaselines(t *testing.T) {
+	for data, want := range map[string]string{
+		`{"version":2,"baseline":[]}`:                 "newer racer",
+		`{"version":1,"scenarios":[]}`:                "not a racer baseline: it is a report",
+		`{"version":1,"baseline":[{"scenario":"a"}]}`: `entry 1 has no "id"`,
+		`{"version":1,"baseline":[`:                   "cut off",
+	} {
+		path := put(t, filepath.Join(t.TempDir(), "b.json"), data)
+		_, err := reports.LoadBaseline(path)
+		wantError(t, err, path, want)
+	}
+}

@@ -1,0 +1,165 @@
+// Package manifest reads Kubernetes objects from files as people have them,
+// and checks them. Values mean what they mean to kubectl.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Input past one of these limits is refused.
+const (
+	// MaxFileSize is the size of one file, or of standard input, in bytes.
+	MaxFileSize = 32 << 20
+	// MaxDepth is how deep maps and lists may nest.
+	MaxDepth = 200
+	// MaxAliasSize is about how many bytes the YAML aliases of one file may expand to.
+	MaxAliasSize = 8 << 20
+	// MaxObjects is the number of objects in one call of Read or Parse.
+	MaxObjects = 10_000
+)
+
+// Object is one object of a manifest.
+type Object struct {
+	*unstructured.Unstructured
+	// Origin has the form "old/app.yaml:12 (document 3)".
+	Origin string
+}
+
+const stdinName = "standard input"
+
+// Read returns the objects in files, in folders to any depth, and for "-" in
+// stdin. In a folder it takes the .yaml, .yml and .json files that are not
+// hidden, in order of name. A file that is named twice is read once.
+func Read(paths []string, stdin io.Reader) ([]Object, error) {
+	r := reader{stdin: stdin, seen: map[string]bool{}}
+	var names []string
+	for _, path := range paths {
+		if err := r.read(path); err != nil {
+			return nil, err
+		}
+		if path == "-" {
+			path = stdinName
+		}
+		names = append(names, printable(path))
+	}
+	// Mostly the sign of a failed command before a pipe. An empty List is fine.
+	if len(paths) > 0 && r.documents == 0 {
+		return nil, fmt.Errorf("%s: there are no objects in it", strings.Join(names, ", "))
+	}
+	return r.objects, nil
+}
+
+type reader struct {
+	collection
+	stdin io.Reader
+	seen  map[string]bool
+	// files counts the files met, repeats included.
+	files int
+}
+
+func (r *reader) read(path string) error {
+	if path == "-" {
+		return r.readStdin()
+	}
+	if path == "" {
+		return errors.New("the path of a manifest is empty")
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	if !info.IsDir() {
+		return r.readFile(path)
+	}
+	before := r.files
+	if err := r.readFolder(path, map[string]bool{}); err != nil {
+		return err
+	}
+	if r.files == before {
+		return fileError(path, errors.New("the folder holds no .yaml, .yml or .json file"))
+	}
+	return nil
+}
+
+func (r *reader) readStdin() error {
+	if r.stdin == nil {
+		return errors.New(stdinName + " cannot be read here")
+	}
+	data, err := readLimited(stdinName, r.stdin)
+	if err != nil {
+		return err
+	}
+	r.stdin = strings.NewReader("")
+	return r.parse(stdinName, data)
+}
+
+func (r *reader) readFile(path string) error {
+	r.files++
+	if !firstVisit(r.seen, path) {
+		return nil
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	return r.parse(path, data)
+}
+
+func (r *reader) readFolder(folder string, visited map[string]bool) error {
+	if !firstVisit(visited, folder) {
+		return nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return fileError(folder, err)
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		wanted := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+		switch info, statErr := os.Stat(path); {
+		case statErr != nil && wanted:
+			err = fileError(path, statErr)
+		case statErr != nil:
+		case info.IsDir():
+			err = r.readFolder(path, visited)
+		case wanted && info.Mode().IsRegular():
+			err = r.readFile(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// firstVisit records path, by whatever links it was reached.
+func firstVisit(seen map[string]bool, path string) bool {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	first := !seen[path]
+	seen[path] = true
+	return first
+}
+
+func fileError(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s: %w", printable(name), err)
+}

@@ -1,0 +1,78 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// maxProblems is how many mistakes one error lists.
+const maxProblems = 20
+
+// Validate reports unknown kinds, unknown fields, values of the wrong type,
+// missing names and duplicates, one a line. It knows the built-in kinds, the
+// kinds that crds and the CRDs among objects define, and those in scheme, which
+// may be nil. It changes nothing.
+func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme) error {
+	known := newKinds(scheme)
+	for _, crd := range crds {
+		known.define(crd)
+	}
+	for _, object := range objects {
+		if object.GroupVersionKind() == crdKind {
+			// A CRD that does not decode is reported below, and defines what it can.
+			crd := &apiextensionsv1.CustomResourceDefinition{}
+			_, _ = decodeStrict(object.Object, crd)
+			known.define(crd)
+		}
+	}
+
+	type identity struct {
+		kind            schema.GroupKind
+		namespace, name string
+	}
+	origins := map[identity]string{}
+	var problems []error
+	for _, object := range objects {
+		k, err := known.find(object.GroupVersionKind())
+		if err != nil {
+			problems = append(problems, object.problem(err))
+			continue
+		}
+		errs := k.check(object.Object)
+		id := identity{kind: object.GroupVersionKind().GroupKind(), name: object.GetName()}
+		if k.namespaced {
+			id.namespace = cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)
+		}
+		switch first, repeated := origins[id]; {
+		case id.name == "" && object.GetGenerateName() != "":
+			errs = append(errs, errors.New("metadata.name is missing; generateName will not do, since every run must start alike"))
+		case id.name == "" && len(errs) == 0:
+			errs = append(errs, errors.New("metadata.name is missing"))
+		case id.name != "" && repeated:
+			errs = append(errs, fmt.Errorf("duplicate object, first at %s", first))
+		default:
+			origins[id] = object.Origin
+		}
+		for _, err := range errs {
+			problems = append(problems, object.problem(err))
+		}
+	}
+	if more := len(problems) - maxProblems; more > 0 {
+		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))
+	}
+	return errors.Join(problems...)
+}
+
+func (o Object) problem(err error) error {
+	what := o.GetKind()
+	if name := o.GetName(); name != "" {
+		what += " " + name
+	}
+	return fmt.Errorf("%s: %s: %s", o.Origin, printable(what), printable(err.Error()))
+}

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,13 @@ import (
 
 // anyName leaves names to the check that all kinds get: one path segment.
 func anyName(string, bool) []string { return nil }
+
+func addressName(name string, _ bool) []string {
+	if address, err := netip.ParseAddr(name); err != nil || address.String() != name {
+		return []string{"must be an IP address in canonical form"}
+	}
+	return nil
+}
 
 func defaultSecret(object runtime.Object) {
 	secret := object.(*corev1.Secret)

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -56,12 +55,14 @@ func (e endpoint) handler() http.Handler {
 			handle(w, req)
 			return
 		}
-		served.Fail(w, req, apierrors.NewMethodNotSupported(e.resource.GroupResource(), info.Verb))
+		served.NotAllowed(w, req)
 	})
 }
 
 func (e endpoint) forVerb(info *request.RequestInfo, scope *handlers.RequestScope) http.HandlerFunc {
 	switch {
+	case e.subresource == "finalize" && info.Verb != "update":
+		return nil
 	case info.Verb == "get":
 		return handlers.GetResource(e.storage, scope)
 	case info.Verb == "update" && info.Name != "":

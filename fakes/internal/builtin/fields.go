@@ -77,6 +77,9 @@ func isMetadataField(label string) bool {
 }
 
 func (k *kind) selects(label string) bool {
+	if label == "metadata.namespace" && k.is(clusterScoped) && len(k.selectable) > 0 {
+		return false
+	}
 	return isMetadataField(label) || slices.ContainsFunc(k.selectable, func(s selectable) bool { return s.label == label })
 }
 

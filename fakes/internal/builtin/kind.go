@@ -26,6 +26,8 @@ const (
 	hasStatus
 	hasScale
 	countsGeneration
+	generationFromZero
+	anyFinalizer   // a finalizer needs no domain
 	needsVersion   // an update must carry a resourceVersion
 	createOnUpdate // an update of an absent object creates it
 	returnsDeleted // a delete answers with the object, not a Status

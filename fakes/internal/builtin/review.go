@@ -18,7 +18,7 @@ func reviewHandler(e endpoint) http.Handler {
 	codecs := e.scope().Serializer
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Method != http.MethodPost {
-			served.Fail(w, req, apierrors.NewMethodNotSupported(e.resource.GroupResource(), req.Method))
+			served.NotAllowed(w, req)
 			return
 		}
 		format, err := negotiation.NegotiateInputSerializer(req, false, codecs)

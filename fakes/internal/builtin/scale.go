@@ -37,7 +37,7 @@ func (s scaleRegistry) Get(ctx context.Context, name string, options *metav1.Get
 
 func (s scaleRegistry) Update(ctx context.Context, name string, update rest.UpdatedObjectInfo, _ rest.ValidateObjectFunc,
 	_ rest.ValidateObjectUpdateFunc, _ bool, options *metav1.UpdateOptions) (runtime.Object, bool, error) {
-	parent, _, err := s.parents.Update(ctx, name, scaleUpdate{update, s.version},
+	parent, _, err := s.parents.Update(ctx, name, scaleUpdate{update, s.version, s.parents.DefaultQualifiedResource.Resource},
 		rest.ValidateAllObjectFunc, rest.ValidateAllObjectUpdateFunc, false, options)
 	if err != nil {
 		return nil, false, err
@@ -70,7 +70,8 @@ func scaleOf(parent runtime.Object) (*autoscalingv1.Scale, error) {
 // scaleUpdate turns an update of a scale into one of its parent.
 type scaleUpdate struct {
 	rest.UpdatedObjectInfo
-	version schema.GroupVersion
+	version  schema.GroupVersion
+	resource string
 }
 
 func (u scaleUpdate) UpdatedObject(ctx context.Context, old runtime.Object) (runtime.Object, error) {
@@ -95,6 +96,10 @@ func (u scaleUpdate) UpdatedObject(ctx context.Context, old runtime.Object) (run
 	}
 	if errs := validation.ValidateNonnegativeField(int64(scale.Spec.Replicas), field.NewPath("spec", "replicas")); len(errs) > 0 {
 		return nil, apierrors.NewInvalid(schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "Scale"}, scale.Name, errs)
+	}
+	if scale.UID != "" && scale.UID != metadata.GetUID() {
+		return nil, apierrors.NewConflict(u.version.WithResource(u.resource+"/scale").GroupResource(), scale.Name,
+			fmt.Errorf("precondition failed: UID in precondition: %v, UID in object meta: %v", scale.UID, metadata.GetUID()))
 	}
 	entries, err := owners.ToParent(scale.ManagedFields)
 	if err != nil {

@@ -42,7 +42,7 @@ func (s strategy) PrepareForCreate(_ context.Context, object runtime.Object) {
 	if s.kind.is(hasStatus) && !s.kind.is(keepsStatusOnCreate) {
 		part(object, "Status").SetZero()
 	}
-	if s.kind.is(countsGeneration) {
+	if s.kind.is(countsGeneration) && !s.kind.is(generationFromZero) {
 		object.(metav1.Object).SetGeneration(1)
 	}
 	if s.kind.onCreate != nil {
@@ -118,9 +118,8 @@ func (s strategy) ValidateUpdate(_ context.Context, object, old runtime.Object) 
 	return errs
 }
 
-// validateFinalizers demands a domain, which the core and apps groups insist on.
 func (s strategy) validateFinalizers(object metav1.Object) field.ErrorList {
-	if group := s.kind.group.Group; group != "" && group != "apps" || s.kind.name == "Event" {
+	if s.kind.is(anyFinalizer) {
 		return nil
 	}
 	var errs field.ErrorList

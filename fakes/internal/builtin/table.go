@@ -39,7 +39,7 @@ func groupVersions() []*groupVersion {
 		{corev1.SchemeGroupVersion, corev1.AddToScheme, []kind{
 			{name: "ConfigMap", plural: "configmaps", short: "cm", validateUpdate: keepImmutableConfigMap},
 			{name: "Endpoints", plural: "endpoints", short: "ep", traits: createOnUpdate},
-			{name: "Event", plural: "events", short: "ev", traits: createOnUpdate | notCollected,
+			{name: "Event", plural: "events", short: "ev", traits: anyFinalizer | createOnUpdate | notCollected,
 				validName: anyName, selectable: eventFields},
 			{name: "LimitRange", plural: "limitranges", short: "limits", traits: createOnUpdate},
 			{name: "Namespace", plural: "namespaces", short: "ns", traits: clusterScoped | hasStatus | returnsDeleted,
@@ -59,15 +59,14 @@ func groupVersions() []*groupVersion {
 			{name: "ResourceQuota", plural: "resourcequotas", short: "quota", traits: hasStatus | returnsDeleted},
 			{name: "Secret", plural: "secrets", selectable: secretFields, setDefaults: defaultSecret, validateUpdate: keepImmutableSecret},
 			{name: "Service", plural: "services", short: "svc", traits: hasStatus | createOnUpdate | returnsDeleted | inAll,
-				validName: validation.NameIsDNSLabel, selectable: serviceFields, unserved: []string{"proxy"}},
+				validName: validation.NameIsDNS1035Label, selectable: serviceFields, unserved: []string{"proxy"}},
 			{name: "ServiceAccount", plural: "serviceaccounts", short: "sa", traits: returnsDeleted, unserved: []string{"token"}},
 		}},
 		{appsv1.SchemeGroupVersion, appsv1.AddToScheme, []kind{
 			{name: "ControllerRevision", plural: "controllerrevisions"},
 			{name: "DaemonSet", plural: "daemonsets", short: "ds", traits: hasStatus | countsGeneration | inAll},
 			{name: "Deployment", plural: "deployments", short: "deploy", traits: hasStatus | countsGeneration | hasScale | inAll},
-			{name: "ReplicaSet", plural: "replicasets", short: "rs", traits: hasStatus | countsGeneration | hasScale | inAll,
-				selectable: replicaFields},
+			{name: "ReplicaSet", plural: "replicasets", short: "rs", traits: hasStatus | countsGeneration | hasScale | inAll},
 			{name: "StatefulSet", plural: "statefulsets", short: "sts", traits: hasStatus | countsGeneration | hasScale | inAll,
 				validName: validation.NameIsDNSLabel},
 		}},
@@ -104,14 +103,14 @@ func groupVersions() []*groupVersion {
 			{name: "PodCertificateRequest", plural: "podcertificaterequests", traits: hasStatus | needsVersion, selectable: signerFields},
 		}},
 		{networkingv1.SchemeGroupVersion, networkingv1.AddToScheme, []kind{
-			{name: "IPAddress", plural: "ipaddresses", short: "ip", traits: clusterScoped, validName: anyName},
+			{name: "IPAddress", plural: "ipaddresses", short: "ip", traits: clusterScoped, validName: addressName},
 			{name: "Ingress", plural: "ingresses", short: "ing", traits: hasStatus | countsGeneration},
 			{name: "IngressClass", plural: "ingressclasses", traits: clusterScoped | countsGeneration},
 			{name: "NetworkPolicy", plural: "networkpolicies", short: "netpol", traits: countsGeneration},
-			{name: "ServiceCIDR", plural: "servicecidrs", traits: clusterScoped | hasStatus | statusKeepsMeta},
+			{name: "ServiceCIDR", plural: "servicecidrs", traits: keepsStatusOnCreate | clusterScoped | hasStatus | statusKeepsMeta},
 		}},
 		{policyv1.SchemeGroupVersion, policyv1.AddToScheme, []kind{
-			{name: "PodDisruptionBudget", plural: "poddisruptionbudgets", short: "pdb", traits: hasStatus | countsGeneration | needsVersion,
+			{name: "PodDisruptionBudget", plural: "poddisruptionbudgets", short: "pdb", traits: anyFinalizer | hasStatus | countsGeneration | needsVersion,
 				validName: anyName},
 		}},
 		{rbacv1.SchemeGroupVersion, rbacv1.AddToScheme, []kind{
@@ -121,7 +120,7 @@ func groupVersions() []*groupVersion {
 			{name: "RoleBinding", plural: "rolebindings", traits: createOnUpdate, validName: anyName},
 		}},
 		{storagev1.SchemeGroupVersion, storagev1.AddToScheme, []kind{
-			{name: "CSIDriver", plural: "csidrivers", traits: clusterScoped | needsVersion | returnsDeleted},
+			{name: "CSIDriver", plural: "csidrivers", traits: countsGeneration | generationFromZero | clusterScoped | needsVersion | returnsDeleted},
 			{name: "CSINode", plural: "csinodes", traits: clusterScoped | needsVersion | returnsDeleted},
 			{name: "CSIStorageCapacity", plural: "csistoragecapacities", traits: needsVersion},
 			{name: "StorageClass", plural: "storageclasses", short: "sc", traits: clusterScoped | returnsDeleted},
@@ -130,12 +129,12 @@ func groupVersions() []*groupVersion {
 				onCreate: protectAttributesClass},
 		}},
 		{admissionregistrationv1.SchemeGroupVersion, admissionregistrationv1.AddToScheme, []kind{
-			{name: "MutatingAdmissionPolicy", plural: "mutatingadmissionpolicies", traits: clusterScoped | countsGeneration | needsVersion | inExtensions},
-			{name: "MutatingAdmissionPolicyBinding", plural: "mutatingadmissionpolicybindings", traits: clusterScoped | countsGeneration | needsVersion | inExtensions},
-			{name: "MutatingWebhookConfiguration", plural: "mutatingwebhookconfigurations", traits: clusterScoped | countsGeneration | needsVersion | inExtensions},
-			{name: "ValidatingAdmissionPolicy", plural: "validatingadmissionpolicies", traits: clusterScoped | hasStatus | countsGeneration | needsVersion | statusKeepsMeta | inExtensions},
-			{name: "ValidatingAdmissionPolicyBinding", plural: "validatingadmissionpolicybindings", traits: clusterScoped | countsGeneration | needsVersion | inExtensions},
-			{name: "ValidatingWebhookConfiguration", plural: "validatingwebhookconfigurations", traits: clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "MutatingAdmissionPolicy", plural: "mutatingadmissionpolicies", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "MutatingAdmissionPolicyBinding", plural: "mutatingadmissionpolicybindings", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "MutatingWebhookConfiguration", plural: "mutatingwebhookconfigurations", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "ValidatingAdmissionPolicy", plural: "validatingadmissionpolicies", traits: anyFinalizer | clusterScoped | hasStatus | countsGeneration | needsVersion | statusKeepsMeta | inExtensions},
+			{name: "ValidatingAdmissionPolicyBinding", plural: "validatingadmissionpolicybindings", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "ValidatingWebhookConfiguration", plural: "validatingwebhookconfigurations", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
 		}},
 		{schedulingv1.SchemeGroupVersion, schedulingv1.AddToScheme, []kind{
 			{name: "PriorityClass", plural: "priorityclasses", short: "pc", traits: clusterScoped | countsGeneration},
@@ -148,13 +147,13 @@ func groupVersions() []*groupVersion {
 			{name: "CompositePodGroup", plural: "compositepodgroups", traits: hasStatus | needsVersion},
 		}},
 		{coordinationv1.SchemeGroupVersion, coordinationv1.AddToScheme, []kind{
-			{name: "Lease", plural: "leases", traits: needsVersion | createOnUpdate},
+			{name: "Lease", plural: "leases", traits: anyFinalizer | needsVersion | createOnUpdate},
 		}},
 		{coordinationv1beta1.SchemeGroupVersion, coordinationv1beta1.AddToScheme, []kind{
 			{name: "LeaseCandidate", plural: "leasecandidates", traits: needsVersion | createOnUpdate},
 		}},
 		{nodev1.SchemeGroupVersion, nodev1.AddToScheme, []kind{
-			{name: "RuntimeClass", plural: "runtimeclasses", traits: clusterScoped | needsVersion | createOnUpdate},
+			{name: "RuntimeClass", plural: "runtimeclasses", traits: anyFinalizer | clusterScoped | needsVersion | createOnUpdate},
 		}},
 		{discoveryv1.SchemeGroupVersion, discoveryv1.AddToScheme, []kind{
 			{name: "EndpointSlice", plural: "endpointslices", traits: countsGeneration},

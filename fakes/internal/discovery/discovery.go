@@ -169,7 +169,11 @@ func subresources(r *served.Resource) []apidiscoveryv2.APISubresourceDiscovery {
 		if name == "scale" {
 			kind = &metav1.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
 		}
-		all = append(all, apidiscoveryv2.APISubresourceDiscovery{Subresource: name, ResponseKind: kind, Verbs: []string{"get", "patch", "update"}})
+		verbs := []string{"get", "patch", "update"}
+		if name == "finalize" {
+			verbs = []string{"update"}
+		}
+		all = append(all, apidiscoveryv2.APISubresourceDiscovery{Subresource: name, ResponseKind: kind, Verbs: verbs})
 	}
 	return all
 }

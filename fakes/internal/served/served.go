@@ -58,6 +58,14 @@ func NotFound(w http.ResponseWriter, req *http.Request) {
 	}})
 }
 
+// NotAllowed answers a request whose method the path does not have.
+func NotAllowed(w http.ResponseWriter, req *http.Request) {
+	Fail(w, req, &apierrors.StatusError{ErrStatus: metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusMethodNotAllowed, Reason: metav1.StatusReasonMethodNotAllowed,
+		Message: "the server does not allow this method on the requested resource", Details: &metav1.StatusDetails{},
+	}})
+}
+
 // NotImplemented answers a request that only a real server can.
 func NotImplemented(w http.ResponseWriter, req *http.Request, message string) {
 	Fail(w, req, &apierrors.StatusError{ErrStatus: metav1.Status{

@@ -41,7 +41,7 @@ spec:
             status:
               type: object
               properties:
-                replicas: {type: integer}
+                replicas: {type: integer, minimum: 0}
                 phase: {type: string}
     - name: v1beta1
       served: true

@@ -1,0 +1,98 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const generatedPrefix = "generated-"
+
+// masker removes the differences that the table in docs/fake.md accepts, and no
+// others. It numbers one server's UIDs and versions in order of appearance, so
+// that equal ones stay equal and a needless or missing write shows.
+type masker map[string]string
+
+func (m masker) mask(r reply) reply {
+	return reply{Code: r.Code, Body: m.maskObject(r.Body)}
+}
+
+func (m masker) number(field string, value any) string {
+	key := fmt.Sprint(field, value)
+	if m[key] == "" {
+		m[key] = fmt.Sprint(field, " ", len(m))
+	}
+	return m[key]
+}
+
+func (m masker) maskObject(in object) object {
+	if in["kind"] == "Status" {
+		in = maskStatus(in)
+	}
+	if in["type"] == "BOOKMARK" {
+		in = object{"type": in["type"], "kind": at(in, "object", "kind"), "metadata": at(in, "object", "metadata")}
+	}
+	out := object{}
+	// Sorted, since the order decides the numbers.
+	for _, key := range slices.Sorted(maps.Keys(in)) {
+		out[key] = m.maskField(in, key)
+	}
+	return out
+}
+
+func (m masker) maskField(parent object, key string) any {
+	value := parent[key]
+	switch key {
+	case "uid":
+		return m.number(key, value)
+	case "resourceVersion":
+		if parent["uid"] == nil {
+			return "of a list or bookmark"
+		}
+		return m.number(key, value)
+	case "creationTimestamp", "deletionTimestamp", "time", "continue":
+		return value != nil
+	case "name", "kubernetes.io/metadata.name":
+		if name, _ := value.(string); strings.HasPrefix(name, generatedPrefix) {
+			return fmt.Sprint(generatedPrefix, len(name))
+		}
+	case "managedFields":
+		value = slices.SortedFunc(slices.Values(items(value)), func(a, b any) int { return cmp.Compare(managerKey(a), managerKey(b)) })
+	}
+	return m.maskValue(value)
+}
+
+func managerKey(entry any) string {
+	return fmt.Sprint(at(entry, "manager"), at(entry, "operation"), at(entry, "subresource"), at(entry, "apiVersion"))
+}
+
+func (m masker) maskValue(value any) any {
+	switch value := value.(type) {
+	case object:
+		return m.maskObject(value)
+	case []any:
+		out := make([]any, len(value))
+		for i, item := range value {
+			out[i] = m.maskValue(item)
+		}
+		return out
+	}
+	return value
+}
+
+// maskStatus drops an error's wording. It keeps the code, the reason, the object's name and the fields at fault.
+func maskStatus(status object) object {
+	out := merged(status)
+	delete(out, "message")
+	if causes := items(out, "details", "causes"); causes != nil {
+		var faults []string
+		for _, cause := range causes {
+			faults = append(faults, text(cause, "reason")+" "+text(cause, "field"))
+		}
+		slices.Sort(faults)
+		out["details"].(object)["causes"] = strings.Join(slices.Compact(faults), ", ")
+	}
+	return out
+}

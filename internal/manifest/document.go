@@ -61,12 +61,24 @@ func eachDocument(name string, data []byte, visit func(document) error) error {
 		return err
 	}
 	// YAML parsers refuse some JSON, such as surrogate pairs and objects in a row.
-	if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
-		if strings.EqualFold(filepath.Ext(name), ".json") || isJSONStream(text) {
-			return eachJSONDocument(name, text, visit)
-		}
+	if estimateValues(text) > MaxValues {
+		return fileError(name, fmt.Errorf("it has more values than the limit of %d", MaxValues))
+	}
+	start := bytes.TrimSpace(text)
+	bracketed := len(start) > 0 && (start[0] == '{' || start[0] == '[')
+	if strings.EqualFold(filepath.Ext(name), ".json") || bracketed && isJSONStream(text) {
+		return eachJSONDocument(name, text, visit)
 	}
 	return eachYAMLDocument(name, text, visit)
+}
+
+// estimateValues comes before parsing, where a value of two bytes costs hundreds.
+func estimateValues(text []byte) int {
+	n := 0
+	for _, separator := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		n += bytes.Count(text, []byte(separator))
+	}
+	return n
 }
 
 // eachYAMLDocument reads the text twice in step: with a parser that gives
@@ -122,7 +134,14 @@ var (
 	grammarError = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 	indentedTab  = regexp.MustCompile(`(?m)^ *\t`)
 	templateLine = regexp.MustCompile(`(?m)^\s*\{\{`)
+	fenceLine    = regexp.MustCompile("(?m)^```")
+	// noBreakSpace matches where text from a web page has one in place of YAML's own spaces.
+	noBreakSpace = regexp.MustCompile(`(?m)(^[ -]*|:)\x{a0}`)
 )
+
+func firstLine(pattern *regexp.Regexp, text []byte) int {
+	return 1 + bytes.Count(text[:pattern.FindIndex(text)[0]], []byte("\n"))
+}
 
 const templateHint = "if this is a template, render it first"
 
@@ -141,6 +160,10 @@ func syntaxError(here place, text []byte, err error) error {
 		hint = "; indent with spaces, not tabs"
 	case strings.Contains(cause, "incompatible YAML document"):
 		hint = "; Kubernetes reads YAML 1.1, so remove the %YAML line"
+	case fenceLine.Match(text):
+		hint = fmt.Sprintf("; remove the Markdown fence on line %d", firstLine(fenceLine, text))
+	case noBreakSpace.Match(text):
+		hint = fmt.Sprintf("; line %d has a no-break space where a plain one belongs", firstLine(noBreakSpace, text))
 	case templateLine.Match(text):
 		hint = "; " + templateHint
 	}

@@ -19,6 +19,8 @@ import (
 const (
 	// MaxFileSize is the size of one file, or of standard input, in bytes.
 	MaxFileSize = 32 << 20
+	// MaxValues is the number of values in one file, as judged by its punctuation.
+	MaxValues = 3_000_000
 	// MaxDepth is how deep maps and lists may nest.
 	MaxDepth = 200
 	// MaxAliasSize is about how many bytes the YAML aliases of one file may expand to.

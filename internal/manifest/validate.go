@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -45,6 +49,9 @@ func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition
 			continue
 		}
 		errs := k.check(object.Object)
+		if len(errs) == 0 {
+			errs = checkSpelling(object, k)
+		}
 		id := identity{kind: object.GroupVersionKind().GroupKind(), name: object.GetName()}
 		if k.namespaced {
 			id.namespace = cmp.Or(object.GetNamespace(), metav1.NamespaceDefault)
@@ -67,6 +74,31 @@ func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition
 		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))
 	}
 	return errors.Join(problems...)
+}
+
+// checkSpelling applies the rules for names and labels that hold for every kind.
+func checkSpelling(object Object, k kind) []error {
+	var errs []error
+	add := func(path, value string, messages []string) {
+		if len(messages) > 0 {
+			errs = append(errs, fmt.Errorf("%s %q is not valid: %s", path, value, messages[0]))
+		}
+	}
+	add("metadata.name", object.GetName(), content.IsPathSegmentName(object.GetName()))
+	if namespace := object.GetNamespace(); k.namespaced && namespace != "" {
+		add("metadata.namespace", namespace, content.IsDNS1123Label(namespace))
+	}
+	labels := object.GetLabels()
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		add("the label", key, content.IsLabelKey(key))
+		add("the label value", labels[key], content.IsLabelValue(labels[key]))
+	}
+	if object.GroupVersionKind() == crdKind {
+		if scope, _, _ := unstructured.NestedString(object.Object, "spec", "scope"); scope != "Namespaced" && scope != "Cluster" {
+			add("spec.scope", scope, []string{"must be Namespaced or Cluster"})
+		}
+	}
+	return errs
 }
 
 func (o Object) problem(err error) error {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -196,6 +197,9 @@ func (t *tab) open(report *reports.Report) {
 
 	var lock sync.Mutex
 	var requests []string
+	// The page must be harmless even without its security policy.
+	_, err := chromedp.Call(t.ctx, page.SetBypassCSP, page.SetBypassCSPParams{Enabled: true})
+	t.must(err)
 	t.do(chromedp.EmulateViewport(1366, 900))
 	t.must(chromedp.Listen(t.ctx, func(event any) {
 		if sent, ok := event.(*network.EventRequestWillBeSent); ok && !strings.HasPrefix(sent.Request.URL, "data:") {

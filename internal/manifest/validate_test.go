@@ -64,7 +64,7 @@ func TestInvalidManifests(t *testing.T) {
 		{configMap("12"), "metadata.name is a number"},
 		{object("v1", "Secret", "name: a") + "data: {password: hunter2!}", "data.password: illegal base64"},
 		{object("v1", "Secret", "name: a") + "stringData: {pin: 271828}", "stringData.pin is a number"},
-		{object("v1", "Secret", "nmae: a"), `unknown field "metadata.nmae"`},
+		{object("v1", "Secret", "Name: a"), `unknown field "metadata.Name"`},
 		{"apiVersion: v1\nkind: Secret", "app.yaml:1 (document 1): Secret: metadata.name is missing"},
 		{object("v1", "Secret", "generateName: a-"), "generateName will not do"},
 		{object("v1", "Configmap", "name: a"), "Configmap a: unknown kind in v1; did you mean ConfigMap in v1?"},

@@ -49,8 +49,12 @@ func (p *Plane) StartControllerManager(ctx context.Context, options ControllerMa
 			cancel(fmt.Errorf("it ended with %s", cmd.ProcessState))
 		}()
 		stop = sync.OnceFunc(func() {
-			_ = cmd.Process.Kill()
-			<-reaped
+			select {
+			case <-reaped: // Its id may have gone to a stranger's process.
+			default:
+				kill(cmd)
+				<-reaped
+			}
 		})
 		if err := p.awaitControllers(ctx); err != nil {
 			return fmt.Errorf("%w%s", err, s.lastWords())

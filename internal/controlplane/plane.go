@@ -19,6 +19,7 @@ import (
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -84,6 +85,7 @@ func (p *Plane) start(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	if err != nil {
+		p.Stop() // This also reads the logs to their end.
 		if p.envtest.APIServer.EtcdURL == nil {
 			return fmt.Errorf("%w%s", err, etcd.lastWords())
 		}
@@ -193,7 +195,8 @@ func (p *Plane) exclusively(ctx context.Context, work func(context.Context) erro
 	if p.life.Err() != nil {
 		return context.Cause(p.life)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	// client-go logs a request that is cancelled while it reads the reply. The zero Logger discards.
+	ctx, cancel := context.WithTimeout(klog.NewContext(ctx, klog.Logger{}), patience)
 	defer cancel()
 	defer context.AfterFunc(p.life, cancel)()
 	err := work(ctx)

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 )
 
 func TestTheEnvironmentCannotPointElsewhere(t *testing.T) {
@@ -83,7 +84,7 @@ func TestStartWithoutATemporaryFolder(t *testing.T) {
 func TestStartGivesUpWithItsContext(t *testing.T) {
 	for _, limit := range []time.Duration{0, 300 * time.Millisecond} {
 		assets, temp := t.TempDir(), t.TempDir()
-		install(t, assets, etcdBinary, "exec sleep 1000")
+		install(t, assets, etcdBinary, "sleep 1000; exit") // A shim whose child must be killed too.
 		install(t, assets, apiServerBinary, "")
 		t.Setenv(assetsVariable, assets)
 		t.Setenv("TMPDIR", temp)
@@ -153,6 +154,15 @@ func TestSharedStartsAnewAfterADeath(t *testing.T) {
 			t.Errorf("%s was left behind", p.watchdog.dir)
 		}
 	}
+}
+
+func TestRequestsLogNothing(t *testing.T) {
+	check(t, acquire(t).exclusively(t.Context(), func(ctx context.Context) error {
+		if sink := klog.FromContext(ctx).GetSink(); sink != nil {
+			t.Errorf("client-go would log to %T", sink)
+		}
+		return nil
+	}))
 }
 
 func TestInformersWorkWithoutTheWatchCache(t *testing.T) {

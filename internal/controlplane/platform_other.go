@@ -14,4 +14,6 @@ func checkPlatform() error {
 
 func detach(*exec.Cmd) {}
 
+func kill(*exec.Cmd) {}
+
 func writeScript(string, string) error { return checkPlatform() }

@@ -15,6 +15,11 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 }
 
+// kill ends a detached command with its children: a binary on PATH may be a shim.
+func kill(cmd *exec.Cmd) {
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+}
+
 // writeScript holds off forks, since a child that inherits the open file makes running it fail with ETXTBSY.
 func writeScript(path, text string) error {
 	syscall.ForkLock.RLock()

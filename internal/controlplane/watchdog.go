@@ -11,9 +11,9 @@ import (
 )
 
 // watchdogScript makes a folder, waits for its input to close, then kills the
-// servers that are registered in the folder and removes it. The kernel closes
-// that input however we end, so no exit hook is needed. The rename turns away
-// servers that are just starting; see launcherScript.
+// process groups of the servers that are registered in the folder and removes
+// it. The kernel closes that input however we end, so no exit hook is needed.
+// The rename turns away servers that are just starting; see launcherScript.
 const watchdogScript = `
 trap '' HUP INT PIPE QUIT TERM
 PATH=/usr/bin:/bin:$PATH
@@ -23,7 +23,7 @@ printf 'made %s\n' "$dir"
 read -r _
 mv "$dir/running" "$dir/stopping"
 for file in "$dir"/stopping/*; do
-	read -r pid <"$file" && kill -KILL "$pid"
+	read -r pid <"$file" && kill -s KILL -- "-$pid"
 done
 for _ in 1 2 3 4 5; do
 	rm -rf "$dir" && exit

@@ -2,11 +2,13 @@ package fakes_test
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/yaml"
 
 	"github.com/racer/racer/fakes"
@@ -58,4 +60,22 @@ func parse(t testing.TB, manifest string) *unstructured.Unstructured {
 func widget(t testing.TB, name, spec string) *unstructured.Unstructured {
 	t.Helper()
 	return parse(t, `{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: `+name+`}, spec: `+spec+`}`)
+}
+
+// await reads events until one matches.
+func await(t *testing.T, events watch.Interface, matches func(watch.Event) bool) {
+	t.Helper()
+	for deadline := time.After(time.Minute); ; {
+		select {
+		case event, ok := <-events.ResultChan():
+			if !ok {
+				t.Fatal("the watch ended before the event came")
+			}
+			if matches(event) {
+				return
+			}
+		case <-deadline:
+			t.Fatal("the event never came")
+		}
+	}
 }

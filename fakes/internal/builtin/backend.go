@@ -15,8 +15,8 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
-	"k8s.io/client-go/applyconfigurations"
 
+	"github.com/racer/racer/fakes/internal/merging"
 	"github.com/racer/racer/fakes/internal/served"
 	"github.com/racer/racer/fakes/internal/store"
 )
@@ -28,7 +28,7 @@ func (k *kind) backend() (served.Backend, error) {
 	}
 	main := endpoint{
 		scheme: scheme, resource: k.gvr(), kind: k.gvk(), hub: k.group.GroupVersion, namespaced: !k.is(clusterScoped),
-		types: func() (managedfields.TypeConverter, error) { return applyconfigurations.NewTypeConverter(scheme), nil },
+		types: func() (managedfields.TypeConverter, error) { return merging.TypeConverter(scheme, k.gvk()) },
 	}
 	if k.is(review) {
 		return served.Backend{Handler: reviewHandler(main)}, nil

@@ -93,6 +93,9 @@ func (n namespaceRegistry) Delete(ctx context.Context, name string, validate res
 		preconditions.UID = ptr.To(namespace.UID)
 		err = n.Storage.GuaranteedUpdate(ctx, key, namespace, false, &preconditions,
 			storage.SimpleUpdate(func(current runtime.Object) (runtime.Object, error) {
+				if err := validate(ctx, current); err != nil {
+					return nil, err
+				}
 				terminate(current.(*corev1.Namespace), options)
 				return current, nil
 			}), dryrun.IsDryRun(options.DryRun), nil)

@@ -5,13 +5,16 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/audit"
@@ -124,7 +127,15 @@ type Request struct {
 
 // Parse reads a request's URL.
 func Parse(req *http.Request) Request {
-	info, err := requestInfos.NewRequestInfo(req)
+	// The handlers parse the query. Given it too, the factory would do so again, and log what is wrong with it.
+	info, err := requestInfos.NewRequestInfo(&http.Request{Method: req.Method, URL: &url.URL{Path: req.URL.Path}})
+	if err == nil && info.Verb == "list" && strings.Contains(req.URL.RawQuery, "watch") {
+		var watching bool
+		values := req.URL.Query()["watch"]
+		if err = runtime.Convert_Slice_string_To_bool(&values, &watching, nil); watching {
+			info.Verb = "watch"
+		}
+	}
 	return Request{http: req, info: info, err: err}
 }
 

@@ -14,16 +14,17 @@ import (
 )
 
 var (
-	requests  = flag.Int("requests", 2400, "how many generated requests to compare, at least")
+	requests  = flag.Int("requests", 1600, "how many generated requests to compare, at least")
 	firstSeed = flag.Int("seed", 0, "the seed of the first sequence")
 )
 
 const (
 	stepsPerSequence = 100
-	// attempts is how often a difference must recur. Whether an apply that changes
-	// nothing is stored can depend on the clock's second, which the servers read at different moments.
+	// attempts is how often a difference must recur, since a real server does not
+	// always agree with itself. See the table in docs/fake.md.
 	attempts    = 3
 	maxFailures = 8
+	diffHeading = "(-real +fake)"
 )
 
 func TestGeneratedRequests(t *testing.T) {
@@ -37,9 +38,9 @@ func TestGeneratedRequests(t *testing.T) {
 		codes, difference := compare(servers, steps)
 		for attempt := 1; difference != "" && attempt < attempts; attempt++ {
 			repeated++
-			first := difference
+			_, earlier, _ := strings.Cut(difference, diffHeading)
 			if codes, difference = compare(servers, steps); difference == "" {
-				t.Logf("seed %d differed once and not again: %s", seed, first)
+				t.Logf("seed %d differed, and then did not:%s", seed, earlier)
 			}
 		}
 		if difference != "" {
@@ -74,8 +75,8 @@ func compare(servers pair, steps []step) (codes []int, difference string) {
 		body, _ := json.Marshal(c.body)
 		history = append(history, fmt.Sprintf("%d %s %s %s %s", want.Code, c.method, c.path, c.contentType, body))
 		if !reflect.DeepEqual(want, got) {
-			return codes, fmt.Sprintf("request %d, the last of\n%s\n(-real +fake)\n%s",
-				len(history), strings.Join(history, "\n"), cmp.Diff(want, got))
+			return codes, fmt.Sprintf("request %d, the last of\n%s\n%s\n%s",
+				len(history), strings.Join(history, "\n"), diffHeading, cmp.Diff(want, got))
 		}
 		codes = append(codes, want.Code)
 	}

@@ -38,6 +38,8 @@ type object = map[string]any
 // pair is the two servers, each with the Widget CRD.
 type pair struct {
 	real, fake *server
+	// settle waits until the real server acts on the namespaces and CRDs that it has stored.
+	settle func()
 	// reset returns both to the state in which they were handed out.
 	reset func()
 }
@@ -69,7 +71,8 @@ func startPair(t *testing.T) pair {
 	t.Cleanup(fake.Close)
 	fakeStart := fake.Snapshot()
 
-	return pair{real: connect(t, plane.Config()), fake: connect(t, fake.Config()), reset: func() {
+	settle := func() { check(t, plane.Settle(t.Context())) }
+	return pair{real: connect(t, plane.Config()), fake: connect(t, fake.Config()), settle: settle, reset: func() {
 		check(t, plane.Restore(t.Context(), realStart))
 		fake.Restore(fakeStart)
 	}}

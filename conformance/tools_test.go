@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/internal/controlplane"
@@ -66,9 +65,7 @@ func TestKubectlAndHelmWorkWithDefaultFlags(t *testing.T) {
 				check(t, err)
 				cmd := exec.CommandContext(t.Context(), program, words[1:]...)
 				cmd.Env = []string{"HOME=" + home, "KUBECONFIG=" + path, "KUBECTL_APPLYSET=true"}
-				began := time.Now()
 				output, err := cmd.CombinedOutput()
-				t.Log(time.Since(began).Round(time.Millisecond), c.line)
 				if (err != nil) != c.fails || !strings.Contains(string(output), c.prints) || strings.Contains(string(output), "openapi") {
 					t.Fatalf("%s: %v, want %q in:\n%s", c.line, err, c.prints, output)
 				}

@@ -77,6 +77,9 @@ func TestUnsupportedRequestsAreListedUntilRestore(t *testing.T) {
 		{"serviceaccounts/token", false, func(ctx context.Context) error {
 			return c.SubResource("token").Create(ctx, account, &authenticationv1.TokenRequest{})
 		}},
+		{"bindings", false, func(ctx context.Context) error {
+			return server.Clientset().CoreV1().RESTClient().Post().Namespace("default").Resource("bindings").Body(&corev1.Binding{}).Do(ctx).Error()
+		}},
 		{"TokenReview", false, func(ctx context.Context) error { return c.Create(ctx, &authenticationv1.TokenReview{}) }},
 		{"SelfSubjectAccessReview", true, func(ctx context.Context) error { return c.Create(ctx, &authorizationv1.SelfSubjectAccessReview{}) }},
 		{"spec.hostname", false, func(ctx context.Context) error {

@@ -10,6 +10,7 @@ import (
 type message interface {
 	runtime.Object
 	Reset()
+	Size() int
 	Marshal() ([]byte, error)
 	Unmarshal([]byte) error
 }
@@ -37,7 +38,10 @@ func (c storageCodec) Decode(data []byte, _ *schema.GroupVersionKind, into runti
 	out := into.(message)
 	out.Reset()
 	if c.storedAs == nil {
-		return into, nil, out.Unmarshal(data)
+		err := out.Unmarshal(data)
+		// A Quantity caches its text when first encoded. Do that now, before lists share the object.
+		out.Size()
+		return into, nil, err
 	}
 	stored := c.storedAs.newStored()
 	err := stored.Unmarshal(data)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/transport"
 
 	"github.com/racer/racer/fakes/internal/builtin"
@@ -65,6 +66,13 @@ func (r *Router) Unsupported() []string {
 func (r *Router) noteImpersonation(req *http.Request) {
 	if name := req.Header.Get(transport.ImpersonateUserHeader); name != "" {
 		r.gaps.note(fmt.Sprintf("The fake has no RBAC, so it allows every request made as %q.", name))
+	}
+}
+
+// noteAbsent covers the resources that a real server has and the fake does not.
+func (r *Router) noteAbsent(resource schema.GroupVersionResource) {
+	if resource.Group == "" && (resource.Resource == "bindings" || resource.Resource == "componentstatuses") {
+		r.gaps.note(fmt.Sprintf("The fake does not serve %s.", resource.Resource))
 	}
 }
 

@@ -180,6 +180,7 @@ func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *r
 	current := r.catalog.Load()
 	resource := current.resources[gvr]
 	if resource == nil || !inScope(resource, info) {
+		r.noteAbsent(gvr)
 		served.NotFound(w, req)
 		return
 	}

@@ -125,7 +125,9 @@ func configureAPIServer(s *server) *envtest.APIServer {
 		Set("profiling", "false").
 		Set("etcd-compaction-interval", "1m").
 		Set("advertise-address", "127.0.0.1"). // Otherwise it needs a default route.
-		Set("endpoint-reconciler-type", "none")
+		Set("endpoint-reconciler-type", "none").
+		// It gives volumes a finalizer that only a controller would remove.
+		Append("disable-admission-plugins", "StorageObjectInUseProtection")
 	return apiServer
 }
 

@@ -1,0 +1,40 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/racer/racer/fakes"
+	"github.com/racer/racer/internal/kube"
+)
+
+type fakeServer struct{ *fakes.Server }
+
+func openFake() (server, error) {
+	s, err := fakes.New()
+	return fakeServer{s}, err
+}
+
+func (f fakeServer) Restore(_ context.Context, s Snapshot) error {
+	f.Server.Restore(s.fake)
+	return nil
+}
+
+func (f fakeServer) snapshot(context.Context) (Snapshot, error) {
+	return Snapshot{fake: f.Snapshot()}, nil
+}
+
+func (f fakeServer) get(_ context.Context, _ kube.API, resource kube.Resource, ref kube.Ref) (*kube.Object, error) {
+	return f.Peek(resource.GroupVersionResource, ref.Namespace, ref.Name), nil
+}
+
+func (f fakeServer) install(ctx context.Context, api kube.API, crds []*CRD) error {
+	for _, crd := range crds {
+		ref := kube.Ref{Group: kube.CRDKind.Group, Kind: kube.CRDKind.Kind}
+		if err := api.Call(ctx, kube.Request{Method: http.MethodPost, Ref: ref, Body: kube.JSON(crd)}); err != nil {
+			return fmt.Errorf("CRD %s: %w", crd.Name, err)
+		}
+	}
+	return nil
+}

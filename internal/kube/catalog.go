@@ -1,0 +1,119 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+
+	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Resource is a kind that a server offers, in its preferred version.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind       string
+	Namespaced bool
+	HasStatus  bool
+}
+
+// Catalog maps between kinds and resources. It asks the server again whenever
+// it misses, since CRDs can appear during a run.
+type Catalog struct {
+	server http.RoundTripper
+
+	mu         sync.Mutex
+	byKind     map[schema.GroupKind]Resource
+	byResource map[schema.GroupResource]Resource
+}
+
+// NewCatalog returns the catalog of a server.
+func NewCatalog(server http.RoundTripper) *Catalog {
+	return &Catalog{server: server, byKind: map[schema.GroupKind]Resource{}, byResource: map[schema.GroupResource]Resource{}}
+}
+
+// UnknownKindError says that the server does not offer a kind.
+type UnknownKindError struct{ Name string }
+
+func (e *UnknownKindError) Error() string {
+	return "the server does not know " + e.Name + "; give the scenario its CRD, or a scheme that holds its Go type"
+}
+
+// ByKind returns the resource of a kind.
+func (c *Catalog) ByKind(kind schema.GroupKind) (Resource, error) {
+	return lookUp(c, c.byKind, kind, kind.Group)
+}
+
+// ByResource returns the resource of that name.
+func (c *Catalog) ByResource(resource schema.GroupResource) (Resource, error) {
+	return lookUp(c, c.byResource, resource, resource.Group)
+}
+
+func lookUp[K interface {
+	comparable
+	fmt.Stringer
+}](c *Catalog, index map[K]Resource, key K, group string) (Resource, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if resource, ok := index[key]; ok {
+		return resource, nil
+	}
+	path := "/apis"
+	if group == "" {
+		path = "/api"
+	}
+	if err := c.discover(path); err != nil {
+		return Resource{}, fmt.Errorf("discovery: %w", err)
+	}
+	if resource, ok := index[key]; ok {
+		return resource, nil
+	}
+	return Resource{}, &UnknownKindError{Name: key.String()}
+}
+
+func (c *Catalog) discover(path string) error {
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, Host+path, nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList")
+	reply, err := Exchange(c.server, request)
+	if err != nil {
+		return err
+	}
+	if err := reply.Err(); err != nil {
+		return err
+	}
+	var groups apidiscoveryv2.APIGroupDiscoveryList
+	if err := json.Unmarshal(reply.Body, &groups); err != nil {
+		return err
+	}
+	for _, group := range groups.Items {
+		// The preferred version comes first, so it is written last.
+		for _, version := range slices.Backward(group.Versions) {
+			for _, found := range version.Resources {
+				c.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, found)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) add(version schema.GroupVersion, found apidiscoveryv2.APIResourceDiscovery) {
+	if found.ResponseKind == nil || found.ResponseKind.Kind == "" {
+		return
+	}
+	resource := Resource{
+		GroupVersionResource: version.WithResource(found.Resource),
+		Kind:                 found.ResponseKind.Kind,
+		Namespaced:           found.Scope == apidiscoveryv2.ScopeNamespace,
+		HasStatus: slices.ContainsFunc(found.Subresources, func(s apidiscoveryv2.APISubresourceDiscovery) bool {
+			return s.Subresource == "status"
+		}),
+	}
+	c.byKind[schema.GroupKind{Group: version.Group, Kind: resource.Kind}] = resource
+	c.byResource[resource.GroupResource()] = resource
+}

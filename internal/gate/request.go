@@ -1,0 +1,133 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/racer/racer/internal/history"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// incoming is a request and what it means. Its Verb is empty if it is not one to record.
+type incoming struct {
+	history.Call
+	request *http.Request
+	// target is the object or collection under the name that the server knows.
+	target       kube.Ref
+	resource     schema.GroupVersionResource
+	generateName string
+}
+
+var requestInfos = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+var verbs = map[string]reports.Verb{
+	"get": reports.Get, "list": reports.List, "watch": reports.Watch, "create": reports.Create,
+	"update": reports.Update, "patch": reports.Patch, "delete": reports.Delete, "deletecollection": reports.DeleteCollection,
+}
+
+// unstoredGroups hold reviews, which are questions and not objects, and events, which are not judged.
+var unstoredGroups = []string{"authentication.k8s.io", "authorization.k8s.io", "events.k8s.io"}
+
+var streams = []string{"exec", "attach", "portforward", "proxy", "log"}
+
+type cachedKey struct{}
+
+// Cached marks the reads made with the context as served by a cache.
+func Cached(ctx context.Context) context.Context { return context.WithValue(ctx, cachedKey{}, true) }
+
+func (g *Gate) read(request *http.Request, actor reports.Actor) (*incoming, error) {
+	in := &incoming{request: request}
+	in.Actor, in.ContentType = actor, request.Header.Get("Content-Type")
+	if request.Body != nil {
+		body, err := io.ReadAll(request.Body)
+		if err = errors.Join(err, request.Body.Close()); err != nil {
+			return nil, err
+		}
+		in.Body = body
+	}
+	info, _ := requestInfos.NewRequestInfo(request)
+	if info == nil || !info.IsResourceRequest || slices.Contains(unstoredGroups, info.APIGroup) ||
+		info.APIGroup == "" && info.Resource == "events" || slices.Contains(streams, info.Subresource) {
+		return in, nil
+	}
+	in.resource = schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	resource, err := g.cluster.API.Catalog.ByResource(in.resource.GroupResource())
+	var unknown *kube.UnknownKindError
+	if errors.As(err, &unknown) {
+		return in, nil
+	} else if err != nil {
+		return nil, g.lockAndBreak(err)
+	}
+	in.describe(info, resource)
+	return in, nil
+}
+
+func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resource) {
+	request, query := in.request, in.request.URL.Query()
+	in.Verb, in.Subresource, in.User = verbs[info.Verb], info.Subresource, request.Header.Get("Impersonate-User")
+	in.DryRun = query.Has("dryRun")
+	in.External = request.Context().Value(http.ServerContextKey) != nil
+	in.target = kube.Ref{Group: resource.Group, Kind: resource.Kind, Name: info.Name}
+	if resource.Namespaced {
+		in.target.Namespace = info.Namespace
+	}
+	switch in.Verb {
+	case reports.List, reports.Watch, reports.DeleteCollection:
+		in.target.Name = ""
+		in.Selector = strings.Trim(query.Get("labelSelector")+","+query.Get("fieldSelector"), ",")
+	case reports.Patch:
+		if strings.HasPrefix(in.ContentType, "application/apply-patch") {
+			in.Verb = reports.Apply
+		}
+	case reports.Create:
+		if in.Subresource == "eviction" {
+			in.Verb = reports.Delete
+		} else if in.Subresource == "" {
+			identity := kube.IdentityIn(in.Body)
+			if in.target.Name = identity.Name; identity.Name == "" {
+				in.generateName = identity.GenerateName
+			}
+		}
+	}
+	if in.Deletes() && bytes.Contains(in.Body, []byte("All")) {
+		// A delete carries its options in the body.
+		options, _ := kube.AsJSON(in.Body)
+		in.DryRun = bytes.Contains(options, []byte(`"dryRun":["All"]`))
+	}
+	if in.Verb == reports.Get || in.Verb == reports.List {
+		// Version "0" asks the server's own cache, which may lag as well.
+		fromCache := request.Context().Value(cachedKey{}) != nil || query.Get("resourceVersion") == "0"
+		in.Cached = fromCache && in.Subresource == "" && !query.Has("continue") && !strings.Contains(request.Header.Get("Accept"), "as=Table")
+	}
+}
+
+// outgoing returns the request to send to the cluster.
+func (in *incoming) outgoing(ctx context.Context) *http.Request {
+	request := in.request.Clone(ctx)
+	// Replies are searched for UIDs, so they must not be compressed.
+	request.Header.Del("Accept-Encoding")
+	request.Header.Del("Content-Length")
+	request.Body, request.GetBody, request.ContentLength, request.TransferEncoding = http.NoBody, nil, int64(len(in.Body)), nil
+	if len(in.Body) > 0 {
+		request.Header.Set("Content-Type", in.ContentType)
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(in.Body)), nil }
+		request.Body, _ = request.GetBody()
+	}
+	return request
+}
+
+// IsJSONPatch reports whether the call's body is a list of patch operations.
+func IsJSONPatch(call *history.Call) bool {
+	return strings.HasPrefix(call.ContentType, string(types.JSONPatchType))
+}

@@ -1,0 +1,97 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/history"
+	"github.com/racer/racer/internal/kube"
+)
+
+// Premise is what a world is made from, on any backend.
+type Premise struct {
+	// Given is scoped: see [backend.Cluster.Scoped].
+	Given []*kube.Object
+	Own   []kube.Ref
+	Input json.RawMessage
+}
+
+// World is a seeded premise. Any worker of the same backend can run it.
+type World struct {
+	Premise
+	// RandomNames are the names that the subject makes up.
+	RandomNames []history.NamePattern
+
+	start    *history.Start
+	snapshot backend.Snapshot
+	// roots are the given objects that a reconciler is asked about.
+	roots []kube.Ref
+}
+
+// Seed makes the world of a premise.
+func (w *Worker) Seed(ctx context.Context, premise Premise) (*World, error) {
+	stored, snapshot, err := w.Cluster.Seed(ctx, premise.Given)
+	if err != nil {
+		return nil, err
+	}
+	world := &World{Premise: premise, start: history.NewStart(stored, premise.Own, premise.Input), snapshot: snapshot}
+	for ref := range stored {
+		if kube.KindOf(ref) == w.spec.For {
+			world.roots = append(world.roots, ref)
+		}
+	}
+	slices.SortFunc(world.roots, kube.CompareRefs)
+	return world, nil
+}
+
+// SetUp runs the scenario's set-up once, and returns a premise that holds its
+// work, so that neither later runs nor traces need it.
+func (w *Worker) SetUp(ctx context.Context, premise Premise) (Premise, error) {
+	if w.actors.Setup == nil {
+		return premise, nil
+	}
+	world, err := w.Seed(ctx, premise)
+	if err != nil {
+		return premise, err
+	}
+	h := history.New(world.start, nil)
+	w.input.Store(&world.Input)
+	w.Begin(ctx, h, nil)
+	err = w.callWithin(ctx, w.actors.Setup)
+	if err = errors.Join(err, w.End()); err != nil {
+		return premise, fmt.Errorf("set-up failed: %w", err)
+	}
+	after := Premise{Own: slices.Clone(premise.Own), Input: premise.Input}
+	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {
+		o := h.Current(ref)
+		after.Given = append(after.Given, portable(h, o))
+		if h.OriginOf(o).Actor != "" {
+			after.Own = append(after.Own, kube.RefOf(o))
+		}
+	}
+	return after, nil
+}
+
+// portable returns a stored object as a given one, without what differs from one set-up to the next.
+func portable(h *history.History, stored *kube.Object) *kube.Object {
+	o := &kube.Object{Object: fieldpath.MapStrings(stored.Object, func(text string) string {
+		return history.ReplaceUIDs(text, func(uid types.UID) string { return history.Timeless(h, string(uid)) })
+	}).(map[string]any)}
+	for _, name := range []string{"resourceVersion", "creationTimestamp"} {
+		unstructured.RemoveNestedField(o.Object, "metadata", name)
+	}
+	managed := o.GetManagedFields()
+	for i := range managed {
+		managed[i].Time = nil
+	}
+	o.SetManagedFields(managed)
+	return o
+}

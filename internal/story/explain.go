@@ -1,0 +1,158 @@
+package story
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/racer/racer/internal/history"
+	"github.com/racer/racer/internal/verdict"
+	"github.com/racer/racer/reports"
+)
+
+var titles = map[reports.Kind]string{
+	reports.DeletedReplacement: "deleted a recreated object",
+	reports.DeletedUnowned:     "deleted an object that was not its to delete",
+	reports.LostWrite:          "undid another writer's change",
+	reports.WroteReplacement:   "wrote on a recreated object",
+	reports.Resurrected:        "brought back a deleted object",
+	reports.Unfinished:         "left its work unfinished",
+	reports.Leaked:             "left an object behind",
+	reports.Duplicated:         "made an object twice",
+	reports.NeverSettles:       "never stops writing",
+}
+
+func titleOf(f *verdict.Finding) string {
+	deed := "changed"
+	if len(f.Fields) == 0 {
+		deed = "deleted"
+	}
+	switch f.Basis {
+	case verdict.ByCheck:
+		return fmt.Sprintf("broke the check %q", f.Check)
+	case verdict.ByProtection:
+		return deed + " a protected object"
+	case verdict.ByStranger:
+		return deed + " an object that it did not create"
+	}
+	return titles[f.Kind]
+}
+
+// explain says what was lost, and how a serial order differs.
+func (t *teller) explain(e *Evidence, deciding *history.Step) string {
+	f := e.Finding
+	if f.Basis == verdict.ByCheck {
+		return t.text(f.Detail)
+	}
+	if f.Step == nil {
+		return "The subject fails in every attempt, which it does in no serial order: " + t.text(f.Detail)
+	}
+	step := fmt.Sprintf("Step %d", f.Step.Index+1)
+	switch f.Kind {
+	case reports.BrokeContract:
+		if len(f.Fields) == 0 {
+			return fmt.Sprintf("%s led to the deletion of %s.", step, f.Ref)
+		}
+		return fmt.Sprintf("%s changed %s: it now has %s.", step, f.Ref, t.describe(f, false))
+	case reports.DeletedReplacement, reports.DeletedUnowned:
+		return t.explainDeletion(e, deciding)
+	case reports.LostWrite:
+		if len(f.Fields) == 0 {
+			return fmt.Sprintf("%s removed a finalizer of the rival's, and %s went with it. %s, it would have stayed.", step, f.Ref, otherwise(f))
+		}
+		return fmt.Sprintf("%s%s undid the rival's change. %s, %s would have ended with %s.", step, basedOn(deciding), otherwise(f), f.Ref, t.describe(f, true))
+	case reports.WroteReplacement:
+		return fmt.Sprintf("%s%s landed on uid %s, which the subject had never been shown.", step, t.meantFor(f, deciding), t.victim(f))
+	case reports.Resurrected:
+		return fmt.Sprintf("%s%s created %s again after it was deleted. %s, it would have stayed deleted.", step, basedOn(deciding), f.Ref, otherwise(f))
+	case reports.Leaked:
+		return fmt.Sprintf("%s created %s, and nothing removed it. %s, it would not be there.", step, f.Ref, otherwise(f))
+	case reports.Duplicated:
+		return fmt.Sprintf("%s created %s although an earlier one existed. %s, there would be fewer.", step, f.Ref, otherwise(f))
+	case reports.NeverSettles:
+		return fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s. The last write was step %d.", f.Detail, f.Step.Index+1)
+	}
+	return t.explainUnfinished(f)
+}
+
+func (t *teller) explainDeletion(e *Evidence, deciding *history.Step) string {
+	f := e.Finding
+	step := fmt.Sprintf("Step %d", f.Step.Index+1)
+	if !f.Step.Deletes() {
+		return fmt.Sprintf("%s%s tied %s to an owner that was gone, so the garbage collector deleted it. %s, it would have survived.", step, basedOn(deciding), f.Ref, otherwise(f))
+	}
+	text := fmt.Sprintf("%s%s deleted uid %s", step, t.meantFor(f, deciding), t.victim(f))
+	if f.Basis == verdict.ByBlindness {
+		text += ", which the subject had never been shown"
+	}
+	if f.Control != nil {
+		if o := f.Control.Current(f.Ref); o != nil && t.of(f.Control.History).letter(o.GetUID()) == t.victim(f) {
+			return fmt.Sprintf("%s. %s, %s would have survived.", text, otherwise(f), t.victim(f))
+		}
+	}
+	return text + "."
+}
+
+func (t *teller) explainUnfinished(f *verdict.Finding) string {
+	switch final := t.Current(f.Ref); {
+	case f.Basis == verdict.ByEnding:
+		return "The subject keeps failing, which it does in no serial order: " + t.text(f.Detail)
+	case len(f.Fields) > 0:
+		return fmt.Sprintf("%s ends with %s, which no serial order gives. %s, it would have had %s.", f.Ref, t.describe(f, false), otherwise(f), t.describe(f, true))
+	case final == nil:
+		return fmt.Sprintf("%s is missing at the end. Every serial order leaves it there.", f.Ref)
+	default:
+		return fmt.Sprintf("%s (uid %s) is still there at the end. No serial order leaves it.", f.Ref, t.letter(final.GetUID()))
+	}
+}
+
+func (t *teller) victim(f *verdict.Finding) string {
+	return t.letter(f.Step.ChangeOf(f.Ref).Before.GetUID())
+}
+
+func (t *teller) meantFor(f *verdict.Finding, deciding *history.Step) string {
+	if deciding != nil {
+		if seen := t.ShownBy(deciding, f.Ref); seen != nil && t.letter(seen.GetUID()) != t.victim(f) {
+			return fmt.Sprintf(" was decided on uid %s in step %d, and", t.letter(seen.GetUID()), deciding.Index+1)
+		}
+	}
+	return basedOn(deciding)
+}
+
+func basedOn(deciding *history.Step) string {
+	if deciding == nil {
+		return ""
+	}
+	if deciding.View != nil {
+		return fmt.Sprintf(" was decided on the stale read of step %d, and", deciding.Index+1)
+	}
+	return fmt.Sprintf(" was decided on step %d, and", deciding.Index+1)
+}
+
+func otherwise(f *verdict.Finding) string {
+	switch name := f.Control.Name; name {
+	case "undisturbed":
+		return "Undisturbed"
+	case "rival first":
+		return "Had the rival gone first"
+	case "rival last":
+		return "Had the rival gone last"
+	default:
+		return fmt.Sprintf("In the order %q", name)
+	}
+}
+
+// describe lists the finding's fields as they were before, or in the control, or else as they ended.
+func (t *teller) describe(f *verdict.Finding, before bool) string {
+	var parts []string
+	for _, field := range t.fields(f.Ref, f.Fields[:min(len(f.Fields), maxSightings)]) {
+		value := field.After
+		if before {
+			value = field.Before
+		}
+		parts = append(parts, describeField(field.Path, value))
+	}
+	if more := len(f.Fields) - len(parts); more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,116 @@
+package story
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/history"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// teller words one history.
+type teller struct {
+	*history.History
+	mask history.Mask
+	// letters names objects by who made them, so a story and its control agree.
+	letters map[string]string
+	secrets *strings.Replacer
+}
+
+func newTeller(h *history.History, mask history.Mask) *teller {
+	return &teller{History: h, mask: mask, letters: map[string]string{}, secrets: secretsIn(h)}
+}
+
+// of returns a teller for another history that uses the same letters.
+func (t *teller) of(other *history.History) *teller {
+	return &teller{History: other, mask: t.mask, letters: t.letters, secrets: secretsIn(other)}
+}
+
+func (t *teller) letter(uid types.UID) string {
+	identity := string(uid)
+	if life := t.LifeOf(uid); life != nil {
+		identity = fmt.Sprint(life.Ref, life.Origin)
+		for earlier := t.LifeOf(life.Replaces); earlier != nil; earlier = t.LifeOf(earlier.Replaces) {
+			if earlier.Origin == life.Origin {
+				identity += "'"
+			}
+		}
+	}
+	if _, ok := t.letters[identity]; !ok {
+		n := len(t.letters)
+		if t.letters[identity] = string(rune('A' + n%26)); n >= 26 {
+			t.letters[identity] += fmt.Sprint(n / 26)
+		}
+	}
+	return t.letters[identity]
+}
+
+// versions matches resource versions in the server's messages.
+var versions = regexp.MustCompile(`(?i)(ResourceVersion in (?:the precondition|record) \(|"resourceVersion\\*":\\*")\d+`)
+
+// text makes any text fit for a story.
+func (t *teller) text(text string) string {
+	text = history.ReplaceUIDs(t.secrets.Replace(text), func(uid types.UID) string { return "uid " + t.letter(uid) })
+	return history.MaskTimes(versions.ReplaceAllString(t.Names.Replace(text, false), "${1}<version>"))
+}
+
+func (t *teller) attempt(attempt history.Attempt) reports.Attempt {
+	var told reports.Attempt
+	if attempt.Err != nil {
+		told.Error = t.text(attempt.Err.Error())
+	}
+	if len(attempt.Output) > 0 {
+		// As one text, since a Secret value may span lines.
+		told.Output = strings.Split(t.text(strings.Join(attempt.Output, "\n")), "\n")
+	}
+	return told
+}
+
+const (
+	maxFields      = 24
+	maxValueLength = 200
+)
+
+// diff returns the fields in which two states of an object differ.
+func (t *teller) diff(ref kube.Ref, before, after *kube.Object) []reports.FieldDiff {
+	// Secrets are hidden only afterwards, or a changed one would look unchanged.
+	text := func(s string) string { return t.withSecrets().text(s) }
+	return t.fields(ref, fieldpath.Diff(history.Content(before, text), history.Content(after, text)))
+}
+
+func (t *teller) withSecrets() *teller {
+	open := *t
+	open.secrets = noSecrets
+	return &open
+}
+
+var noSecrets = strings.NewReplacer()
+
+func (t *teller) fields(ref kube.Ref, differences []fieldpath.Difference) []reports.FieldDiff {
+	var told []reports.FieldDiff
+	for _, d := range differences[:min(len(differences), maxFields)] {
+		told = append(told, reports.FieldDiff{Path: t.secrets.Replace(d.Name), Before: t.value(ref, d.Path, d.Before), After: t.value(ref, d.Path, d.After)})
+	}
+	return told
+}
+
+func (t *teller) value(ref kube.Ref, path fieldpath.Path, value string) string {
+	switch {
+	case value == "":
+		return ""
+	case holdsSecret(ref, path):
+		return `"` + hidden + `"`
+	case t.mask.Varying(ref, path) && !strings.Contains(value, "rival-"):
+		return history.Varies
+	}
+	value = t.secrets.Replace(value)
+	if runes := []rune(value); len(runes) > maxValueLength {
+		return string(runes[:maxValueLength]) + "…"
+	}
+	return value
+}

@@ -1,0 +1,5 @@
+package scenarios
+
+import "github.com/racer/racer/harness"
+
+func rivalStories() []harness.Scenario { return nil }

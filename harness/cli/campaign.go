@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+// campaign is the search of some scenarios, one after another: what run, exec and fuzz share.
+type campaign struct {
+	*app
+	cmd     *cobra.Command
+	server  serverFlags
+	budget  budgetFlags
+	output  output
+	shard   *reports.Shard
+	fuzzing bool
+}
+
+func (a *app) newCampaign(cmd *cobra.Command, fuzzing bool) *campaign {
+	c := &campaign{app: a, cmd: cmd, fuzzing: fuzzing}
+	c.server.addTo(cmd, harness.Fake)
+	c.output.addTo(cmd, "save a trace of each finding, and the JSON report, in `DIR`")
+	if fuzzing {
+		c.budget.addTo(cmd, 0, 0, "seed the worlds and schedules with `N` (default: a new one, or 1 with --shard)")
+	} else {
+		c.budget.addTo(cmd, 1, 1, "seed the generated worlds with `N`")
+	}
+	addSwitches(cmd)
+	return c
+}
+
+func (c *campaign) check() error {
+	flags := c.cmd.Flags()
+	if err := cmp.Or(c.budget.check(flags), c.server.check(flags)); err != nil {
+		return err
+	}
+	return c.output.prepare(flags)
+}
+
+// run searches the targets and reports. They are named unless they are the whole catalog.
+func (c *campaign) run(ctx context.Context, targets []target, named bool) {
+	report := &reports.Report{Version: reports.Version}
+	var refusals []error
+	progress := c.startProgress(len(targets))
+	deadline := time.Now().Add(c.budget.duration)
+	for i := range targets {
+		t := &targets[i]
+		applySwitches(c.cmd.Flags(), &t.Scenario)
+		var share time.Duration
+		if c.budget.duration > 0 {
+			share = max(time.Until(deadline)/time.Duration(len(targets)-i), time.Millisecond)
+		}
+		progress.begin(t.Name)
+		result, err := c.search(ctx, t, share, len(targets) > 1, progress.update)
+		if err != nil {
+			refusals = append(refusals, err)
+			result = c.noVerdict(t, err.Error())
+		}
+		progress.end(result)
+		report.Scenarios = append(report.Scenarios, result)
+	}
+	progress.close()
+
+	if len(refusals) < len(targets) {
+		c.deliver(report, targets, named)
+	}
+	for _, err := range refusals {
+		c.complain(err)
+		c.status = badInput
+	}
+}
+
+// search explores one target. If shared, its time is a share of the campaign's.
+func (c *campaign) search(ctx context.Context, t *target, share time.Duration, shared bool, progress func(int, int)) (*reports.Result, error) {
+	if ctx.Err() != nil {
+		return c.noVerdict(t, "interrupted before its turn"), nil
+	}
+	options := append(c.server.options(&t.Scenario), harness.WithSeed(c.budget.seed), harness.WithRuns(c.budget.runs), harness.WithProgress(progress))
+	if c.shard != nil {
+		options = append(options, harness.WithShard(c.shard.Index, c.shard.Count))
+	}
+	result, err := harness.Explore(ctx, t.Scenario, append(options, harness.WithDepth(c.budget.depth), harness.WithDuration(share))...)
+	if err == nil && starved(result) && shared && share > 0 && ctx.Err() == nil {
+		// Having many neighbours must not cost a scenario its verdict.
+		result, err = harness.Explore(ctx, t.Scenario, append(options, harness.WithDepth(1))...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if starved(result) && result.Reason == "" {
+		if result.Reason = "the budget ran out before the expected findings could be ruled out"; result.Verdict == reports.Clean {
+			result.Verdict = reports.Inconclusive
+		}
+	}
+	if result.Verdict == reports.NotRun {
+		result.Shard = c.shard
+	}
+	return result, nil
+}
+
+// starved reports whether the budget ended the one-move search too early for a verdict.
+func starved(result *reports.Result) bool {
+	return result.Coverage.Left > 0 && len(result.Unexpected()) == 0 && (result.Schedules == 0 || len(result.Missing()) > 0)
+}
+
+func (c *campaign) noVerdict(t *target, reason string) *reports.Result {
+	return &reports.Result{
+		Name: t.Name, Backend: cmp.Or(string(t.Backend), c.server.backend), Verdict: reports.Inconclusive, Reason: reason, Shard: c.shard,
+	}
+}
+
+func (c *campaign) deliver(report *reports.Report, targets []target, named bool) {
+	trouble := c.output.applyBaseline(c.app, report)
+	for i, result := range report.Scenarios {
+		for j := range result.Findings {
+			result.Findings[j].Replay = c.commandToGetTrace(&targets[i], result)
+		}
+		trouble = append(trouble, c.output.saveTraces(result, func(path string) []string { return replayWords(path, &targets[i]) })...)
+	}
+	trouble = append(trouble, c.output.saveReport(c.app, report, c.shard)...)
+	c.conclude(&c.output, report, named, trouble)
+}
+
+// commandToGetTrace returns a command that repeats the search of one target and saves its traces.
+func (c *campaign) commandToGetTrace(t *target, result *reports.Result) []string {
+	leftOut := []string{"format", "out", "baseline", "write-baseline", "confirm", "duration", "runs"}
+	var budget []string
+	if c.fuzzing {
+		leftOut = append(leftOut, "seed", "shard")
+		budget = []string{"--seed", strconv.FormatInt(c.budget.seed, 10)}
+	}
+	if c.fuzzing || result.Coverage.Left > 0 {
+		budget = append(budget, "--runs", strconv.Itoa(max(1, result.Schedules)))
+	}
+	if c.shard != nil {
+		budget = append(budget, "--shard", shardText(c.shard))
+	}
+	kept := flagWords(c.cmd.Flags(), func(name string) bool { return !slices.Contains(leftOut, name) })
+	return slices.Concat(invocation(), []string{c.cmd.Name()}, kept, budget, []string{"--out", "racer-out"}, t.inSearch)
+}

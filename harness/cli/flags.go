@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/search"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+func addChoice(cmd *cobra.Command, value *string, name, usage string, words ...string) {
+	cmd.Flags().Var(choice{value, words}, name, usage)
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// serverFlags say where and how widely scenarios run.
+type serverFlags struct {
+	backend string
+	workers int
+	confirm bool
+}
+
+func (f *serverFlags) addTo(cmd *cobra.Command, defaultBackend harness.Backend) {
+	f.backend = string(defaultBackend)
+	addChoice(cmd, &f.backend, "backend", "the API server: in memory, or a real kube-apiserver and etcd", string(harness.Fake), string(harness.Envtest))
+	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` schedules at once on the fake (default: the number of cores)")
+	cmd.Flags().BoolVar(&f.confirm, "confirm", false, "replay each finding on envtest, and mark it confirmed or not")
+}
+
+// maxWorkers keeps a slip of the finger from starting a million API servers.
+const maxWorkers = 1024
+
+func (f *serverFlags) check(flags *pflag.FlagSet) error {
+	if flags.Changed("workers") && (f.workers < 1 || f.workers > maxWorkers) {
+		return fmt.Errorf("--workers %d: want 1 to %d", f.workers, maxWorkers)
+	}
+	if f.backend == string(harness.Envtest) || f.confirm {
+		return findControlPlane()
+	}
+	return nil
+}
+
+func (f *serverFlags) options(scenario *harness.Scenario) []harness.Option {
+	workers := f.workers
+	if workers == 0 {
+		if workers = runtime.GOMAXPROCS(0); scenario.Reset != nil {
+			workers = 1
+		}
+	}
+	options := []harness.Option{harness.WithBackend(harness.Backend(f.backend)), harness.WithWorkers(workers)}
+	if f.confirm {
+		options = append(options, harness.WithConfirm())
+	}
+	return options
+}
+
+// budgetFlags bound a search.
+type budgetFlags struct {
+	depth, runs int
+	duration    time.Duration
+	seed        int64
+}
+
+func (f *budgetFlags) addTo(cmd *cobra.Command, depth int, seed int64, seedUsage string) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.depth, "depth", depth, "try every schedule of up to `N` moves, and none longer")
+	flags.IntVar(&f.runs, "runs", 0, "stop each scenario after `N` schedules")
+	flags.DurationVar(&f.duration, "duration", 0, "share this much time, such as 30s or 2h, among all the scenarios")
+	flags.Int64Var(&f.seed, "seed", seed, seedUsage)
+}
+
+func (f *budgetFlags) check(flags *pflag.FlagSet) error {
+	switch {
+	case flags.Changed("depth") && (f.depth < 1 || f.depth > search.MaxDepth):
+		return fmt.Errorf("--depth %d: want 1 to %d", f.depth, search.MaxDepth)
+	case flags.Changed("runs") && f.runs < 1:
+		return fmt.Errorf("--runs %d: want 1 or more", f.runs)
+	case flags.Changed("duration") && f.duration <= 0:
+		return errors.New("--duration must be more than zero")
+	}
+	return nil
+}
+
+// switches are the flags that turn a family of moves on or off, whatever the scenario says.
+var switches = []struct {
+	name, usage string
+	set         func(scenario *harness.Scenario, on bool)
+}{
+	{"stale-reads", "let cached reads lag (default: on for reconcilers only)", func(s *harness.Scenario, on bool) {
+		if s.StaleReads = harness.Off; on {
+			s.StaleReads = harness.On
+		}
+	}},
+	{"faults", "let any call fail, lose its reply, or be where the subject crashes", func(s *harness.Scenario, on bool) { s.Faults = on }},
+	{"collector", "run the garbage collector after each attempt", func(s *harness.Scenario, on bool) {
+		s.GarbageCollector, s.CollectorInGaps = on, on && s.CollectorInGaps
+	}},
+	{"collector-in-gaps", "run the garbage collector, and let its steps fall in any gap", func(s *harness.Scenario, on bool) {
+		s.GarbageCollector, s.CollectorInGaps = s.GarbageCollector || s.CollectorInGaps, on
+	}},
+}
+
+func addSwitches(cmd *cobra.Command) {
+	for _, s := range switches {
+		cmd.Flags().Bool(s.name, false, s.usage)
+	}
+}
+
+func applySwitches(flags *pflag.FlagSet, scenario *harness.Scenario) {
+	for _, s := range switches {
+		if on, err := flags.GetBool(s.name); err == nil && flags.Changed(s.name) {
+			s.set(scenario, on)
+		}
+	}
+}
+
+// flagWords spells the flags that were set and that pass the filter, for a command to print.
+func flagWords(flags *pflag.FlagSet, wanted func(name string) bool) []string {
+	var words []string
+	flags.Visit(func(flag *pflag.Flag) {
+		if !wanted(flag.Name) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			switch {
+			case flag.NoOptDefVal == "":
+				words = append(words, "--"+flag.Name, value)
+			case flag.NoOptDefVal == value:
+				words = append(words, "--"+flag.Name)
+			default:
+				words = append(words, "--"+flag.Name+"="+value)
+			}
+		}
+	})
+	return words
+}

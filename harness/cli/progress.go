@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/racer/racer/reports"
+)
+
+const (
+	barInterval  = 100 * time.Millisecond
+	lineInterval = 10 * time.Second
+	barSteps     = 1000
+)
+
+// progress tells how a campaign goes, on stderr: as a bar on a terminal, and otherwise in lines.
+type progress struct {
+	campaign  *campaign
+	scenarios int
+	began     time.Time
+	bar       *progressbar.ProgressBar
+	closed    chan struct{}
+	ticking   sync.WaitGroup
+
+	mu              sync.Mutex
+	name            string
+	done            int
+	before, current counts
+}
+
+type counts struct{ schedules, findings int }
+
+func (c *campaign) startProgress(scenarios int) *progress {
+	p := &progress{campaign: c, scenarios: scenarios, began: time.Now(), closed: make(chan struct{})}
+	interval := lineInterval
+	if isTerminal(c.stderr) {
+		interval = barInterval
+		p.bar = progressbar.NewOptions(barSteps,
+			progressbar.OptionSetWriter(c.stderr), progressbar.OptionSetWidth(12), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
+	}
+	p.ticking.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				p.show()
+			case <-p.closed:
+				return
+			}
+		}
+	})
+	return p
+}
+
+func (p *progress) begin(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.name = oneLine(name)
+}
+
+func (p *progress) update(schedules, findings int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current = counts{schedules, findings}
+}
+
+func (p *progress) end(result *reports.Result) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done++
+	p.before, p.current = counts{p.before.schedules + result.Schedules, p.before.findings + len(result.Findings)}, counts{}
+	if p.bar == nil && p.campaign.fuzzing {
+		p.line()
+	}
+}
+
+func (p *progress) show() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bar == nil {
+		p.line()
+		return
+	}
+	p.bar.Describe(p.totals())
+	// A full bar would count as finished, and stop drawing.
+	_ = p.bar.Set(min(barSteps-1, int(p.fraction()*barSteps)))
+}
+
+func (p *progress) line() {
+	p.campaign.say("%s: %d/%d done, %s (%s)", time.Since(p.began).Round(time.Second), p.done, p.scenarios, p.totals(), p.name)
+}
+
+func (p *progress) totals() string {
+	schedules := p.before.schedules + p.current.schedules
+	rate := float64(schedules) / max(time.Since(p.began), time.Millisecond).Seconds()
+	return fmt.Sprintf("%s, %.0f/s, %s", counted(schedules, "schedule"), rate, counted(p.before.findings+p.current.findings, "finding"))
+}
+
+func (p *progress) fraction() float64 {
+	budget, done := p.campaign.budget, float64(p.done)
+	if budget.runs > 0 {
+		done += float64(p.current.schedules) / float64(budget.runs)
+	}
+	if done /= float64(p.scenarios); budget.duration > 0 {
+		return max(done, time.Since(p.began).Seconds()/budget.duration.Seconds())
+	}
+	return done
+}
+
+func (p *progress) close() {
+	close(p.closed)
+	p.ticking.Wait()
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+}

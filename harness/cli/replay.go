@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay TRACE [FILE | -- COMMAND...]",
+		Short: "Run the world and schedule of a trace again",
+		Long: `Run the world and schedule of a trace again, on the trace's backend unless
+--backend names another. It is clean once the subject has been mended.
+
+A trace alone never makes racer run a command. For the trace of a command, name
+its scenario file, or give the command after --.`,
+	}
+	var (
+		server serverFlags
+		out    output
+	)
+	server.addTo(cmd, "")
+	out.addTo(cmd, "save a trace of each finding in `DIR`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
+			return usageError(cmd, errors.New("name a trace to replay; --out saves them"))
+		}
+		trace, err := reports.LoadTrace(args[0])
+		if err != nil {
+			return err
+		}
+		server.backend = cmp.Or(server.backend, trace.Backend, string(harness.Fake))
+		if err := cmp.Or(server.check(cmd.Flags()), out.prepare(cmd.Flags())); err != nil {
+			return err
+		}
+		t, err := a.replayTarget(trace)
+		if err != nil {
+			return err
+		}
+		result, err := harness.Replay(cmd.Context(), t.Scenario, trace, server.options(&t.Scenario)...)
+		if err != nil {
+			return err
+		}
+		for i := range result.Findings {
+			result.Findings[i].Replay = replayWords(args[0], &t)
+		}
+		report := &reports.Report{Version: reports.Version, Scenarios: []*reports.Result{result}}
+		// One schedule cannot tell that the baseline's other entries are gone.
+		notes := result.Notes
+		trouble := out.applyBaseline(a, report)
+		result.Notes = notes
+		trouble = append(trouble, out.saveTraces(result, func(path string) []string { return replayWords(path, &t) })...)
+		a.conclude(&out, report, true, trouble)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) replayTarget(trace *reports.Trace) (target, error) {
+	i := slices.IndexFunc(a.catalog, func(s harness.Scenario) bool { return s.Name == trace.Scenario })
+	if i < 0 {
+		return target{}, fmt.Errorf("the trace is of %q, which is no scenario of this program. "+
+			"A trace alone never runs a command: name its scenario file, or give the command after --", trace.Scenario)
+	}
+	return catalogTarget(a.catalog[i]), nil
+}
+
+func replayWords(trace string, t *target) []string {
+	if strings.HasPrefix(trace, "-") {
+		trace = "./" + trace
+	}
+	return slices.Concat(invocation(), []string{"replay", trace}, t.inReplay)
+}

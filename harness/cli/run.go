@@ -1,0 +1,25 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [NAME-PREFIX | FILE]...",
+		Short: "Try every move in every gap of some scenarios",
+		Long: `Try every move of the rival in every gap of the named scenarios or scenario files.
+With no argument, run the whole catalog and show one expected finding in full.`,
+		ValidArgsFunction: a.completeTargets,
+	}
+	c := a.newCampaign(cmd, false)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := c.check(); err != nil {
+			return err
+		}
+		targets, err := a.targets(args)
+		if err == nil {
+			c.run(cmd.Context(), targets, len(args) > 0)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,5 +1,17 @@
 package scenarios
 
-import "github.com/racer/racer/harness"
+import (
+	"slices"
 
-func rivalStories() []harness.Scenario { return nil }
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/scenarios/applystale"
+	"github.com/racer/racer/scenarios/prunerecreated"
+)
+
+// rivalStories are those in which one move of a rival is enough.
+func rivalStories() []harness.Scenario {
+	return slices.Concat(
+		prunerecreated.Scenarios(),
+		applystale.Scenarios(),
+	)
+}

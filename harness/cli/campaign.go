@@ -93,7 +93,7 @@ func (c *campaign) search(ctx context.Context, t *target, share time.Duration, s
 		result, err = harness.Explore(ctx, t.Scenario, append(options, harness.WithDepth(1))...)
 	}
 	if err != nil {
-		return nil, err
+		return nil, t.explain(err)
 	}
 	if starved(result) && result.Reason == "" {
 		if result.Reason = "the budget ran out before the expected findings could be ruled out"; result.Verdict == reports.Clean {
@@ -121,7 +121,7 @@ func (c *campaign) deliver(report *reports.Report, targets []target, named bool)
 	trouble := c.output.applyBaseline(c.app, report)
 	for i, result := range report.Scenarios {
 		for j := range result.Findings {
-			result.Findings[j].Replay = c.commandToGetTrace(&targets[i], result)
+			result.Findings[j].Replay = withoutSecrets(c.commandToGetTrace(&targets[i], result), &result.Findings[j])
 		}
 		trouble = append(trouble, c.output.saveTraces(result, func(path string) []string { return replayWords(path, &targets[i]) })...)
 	}

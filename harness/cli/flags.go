@@ -142,8 +142,8 @@ func applySwitches(flags *pflag.FlagSet, scenario *harness.Scenario) {
 // flagWords spells the flags that were set and that pass the filter, for a command to print.
 func flagWords(flags *pflag.FlagSet, wanted func(name string) bool) []string {
 	var words []string
-	flags.Visit(func(flag *pflag.Flag) {
-		if !wanted(flag.Name) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed || !wanted(flag.Name) {
 			return
 		}
 		values := []string{flag.Value.String()}

@@ -24,7 +24,7 @@ func (o *output) saveTraces(result *reports.Result, replay func(path string) []s
 		}
 		trace := result.Trace(i)
 		path := filepath.Join(o.folder, trace.FileName())
-		trace.Finding.Replay = replay(path)
+		trace.Finding.Replay = withoutSecrets(replay(path), &trace.Finding)
 		if err := trace.Save(path); err != nil {
 			trouble = append(trouble, err)
 		} else {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/scenariofile"
 	"github.com/racer/racer/reports"
 )
 
@@ -29,6 +29,7 @@ its scenario file, or give the command after --.`,
 	)
 	server.addTo(cmd, "")
 	out.addTo(cmd, "save a trace of each finding in `DIR`")
+	subject := addCommandFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
 			return usageError(cmd, errors.New("name a trace to replay; --out saves them"))
@@ -41,16 +42,16 @@ its scenario file, or give the command after --.`,
 		if err := cmp.Or(server.check(cmd.Flags()), out.prepare(cmd.Flags())); err != nil {
 			return err
 		}
-		t, err := a.replayTarget(trace)
+		t, err := a.replayTarget(cmd, args[1:], trace, subject)
 		if err != nil {
 			return err
 		}
 		result, err := harness.Replay(cmd.Context(), t.Scenario, trace, server.options(&t.Scenario)...)
 		if err != nil {
-			return err
+			return fmt.Errorf("replaying %s: %w", args[0], err)
 		}
 		for i := range result.Findings {
-			result.Findings[i].Replay = replayWords(args[0], &t)
+			result.Findings[i].Replay = withoutSecrets(replayWords(args[0], &t), &trace.Finding)
 		}
 		report := &reports.Report{Version: reports.Version, Scenarios: []*reports.Result{result}}
 		// One schedule cannot tell that the baseline's other entries are gone.
@@ -64,7 +65,18 @@ its scenario file, or give the command after --.`,
 	return cmd
 }
 
-func (a *app) replayTarget(trace *reports.Trace) (target, error) {
+// replayTarget finds the subject, given the arguments after the trace.
+func (a *app) replayTarget(cmd *cobra.Command, args []string, trace *reports.Trace, subject *commandFlags) (target, error) {
+	switch dash := cmd.ArgsLenAtDash(); {
+	case dash == 1 && len(args) > 0:
+		return subject.target(&scenariofile.File{Name: trace.Scenario, Command: args}, nil)
+	case dash > 0 || len(args) > 1:
+		return target{}, usageError(cmd, errors.New("after the trace comes one scenario file, or -- and a command"))
+	case len(subject.words()) > 0:
+		return target{}, usageError(cmd, fmt.Errorf("%s is for a command after --", subject.words()[0]))
+	case len(args) == 1:
+		return fileTarget(args[0])
+	}
 	i := slices.IndexFunc(a.catalog, func(s harness.Scenario) bool { return s.Name == trace.Scenario })
 	if i < 0 {
 		return target{}, fmt.Errorf("the trace is of %q, which is no scenario of this program. "+
@@ -74,8 +86,5 @@ func (a *app) replayTarget(trace *reports.Trace) (target, error) {
 }
 
 func replayWords(trace string, t *target) []string {
-	if strings.HasPrefix(trace, "-") {
-		trace = "./" + trace
-	}
-	return slices.Concat(invocation(), []string{"replay", trace}, t.inReplay)
+	return slices.Concat(invocation(), []string{"replay", asArgument(trace)}, t.inReplay)
 }

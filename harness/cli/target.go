@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/scenariofile"
 )
 
 // target is a scenario to run, and the words that name it on a command line.
@@ -16,10 +20,35 @@ type target struct {
 	harness.Scenario
 	// inSearch ends a run, fuzz or exec command, and inReplay a replay command.
 	inSearch, inReplay []string
+	// file is the path of its scenario file, if it has one.
+	file string
+	// explain adds what it can to an error from the harness.
+	explain func(error) error
+}
+
+func fileTarget(path string) (target, error) {
+	file, err := scenariofile.Load(path)
+	if err != nil {
+		return target{}, err
+	}
+	scenario, err := file.Scenario(nil)
+	if err != nil {
+		return target{}, err
+	}
+	words := []string{asArgument(path)}
+	return target{Scenario: scenario.Scenario, inSearch: words, inReplay: words, file: path, explain: scenario.Explain}, nil
+}
+
+// asArgument keeps a path from being taken for a flag.
+func asArgument(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
 }
 
 func catalogTarget(scenario harness.Scenario) target {
-	return target{Scenario: scenario, inSearch: []string{scenario.Name}}
+	return target{Scenario: scenario, inSearch: []string{scenario.Name}, explain: func(err error) error { return err }}
 }
 
 // targets returns what the arguments name, once each. No argument names the whole catalog.
@@ -39,8 +68,12 @@ func (a *app) targets(args []string) ([]target, error) {
 			return nil, err
 		}
 		for _, t := range named {
-			if !slices.ContainsFunc(targets, func(other target) bool { return other.Name == t.Name }) {
+			i := slices.IndexFunc(targets, func(other target) bool { return other.Name == t.Name })
+			if i < 0 {
 				targets = append(targets, t)
+			} else if first := targets[i].file; first != t.file && !sameFile(first, t.file) {
+				return nil, fmt.Errorf("%s and %s both have a scenario named %q: give one another \"name\"",
+					cmp.Or(first, "the catalog"), cmp.Or(t.file, "the catalog"), t.Name)
 			}
 		}
 	}
@@ -53,6 +86,13 @@ func (a *app) resolve(arg string) ([]target, error) {
 	}
 	if named := a.matching(arg); len(named) > 0 {
 		return named, nil
+	}
+	if isFolder(arg) {
+		return nil, fmt.Errorf("%s is a folder: name the scenario files in it", arg)
+	}
+	if _, err := os.Stat(arg); err == nil || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(arg))) {
+		t, err := fileTarget(arg)
+		return []target{t}, err
 	}
 	return nil, fmt.Errorf("no scenario's name starts with %q, and there is no such file; '%s list' shows the names", arg, programName())
 }

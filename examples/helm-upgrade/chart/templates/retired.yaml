@@ -1,0 +1,6 @@
+{{- if .Values.retired }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: retired
+{{- end }}

@@ -53,7 +53,7 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 }
 
 func shorten(s *settings) {
-	s.Depth, s.Worlds = 1, shortWorlds
+	s.Depth, s.short = 1, true
 }
 
 // unnamed counts, by test, the scenarios that have taken its name.

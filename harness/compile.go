@@ -36,6 +36,9 @@ func (s *Scenario) compile(settings *settings) (*search.Spec, error) {
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
+	if settings.Worlds = cmp.Or(s.WorldCount, defaultWorlds); settings.short {
+		settings.Worlds = min(settings.Worlds, shortWorlds)
+	}
 	scheme := cmp.Or(s.Scheme, builtInScheme())
 	spec := &search.Spec{
 		Name: s.Name,

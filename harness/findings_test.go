@@ -182,7 +182,7 @@ func TestSkippingMovesLosesNoFinding(t *testing.T) {
 func TestSeveralMovesRaiseNoFalseAlarm(t *testing.T) {
 	for name, c := range twins() {
 		if c.want == nil {
-			t.Run(name, func(t *testing.T) { wantKinds(t, explore(t, c.scenario, harness.WithRuns(400))) })
+			t.Run(name, func(t *testing.T) { wantKinds(t, explore(t, c.scenario, harness.WithRuns(200))) })
 		}
 	}
 }

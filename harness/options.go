@@ -22,8 +22,8 @@ type settings struct {
 	confirm  bool
 	baseline string
 	// traceDir is nil for the default.
-	traceDir *string
-	everyGap bool
+	traceDir        *string
+	short, everyGap bool
 }
 
 const (
@@ -32,7 +32,7 @@ const (
 )
 
 func newSettings(options []Option) (*settings, error) {
-	s := &settings{Options: search.Options{Workers: 1, Worlds: defaultWorlds, Seed: 1}, backend: Fake}
+	s := &settings{Options: search.Options{Workers: 1, Seed: 1}, backend: Fake}
 	for _, option := range options {
 		if option != nil {
 			option(s)

@@ -39,6 +39,8 @@ type Scenario struct {
 	Setup func(ctx context.Context, env *Env) error
 	// Worlds generates more worlds to try, besides Given and Input if those are set.
 	Worlds *rapid.Generator[World]
+	// WorldCount is how many of those a search with no budget tries. The default is 25; less than 0 is none.
+	WorldCount int
 	// Reset runs before each run, to reset what the subject keeps outside the cluster.
 	Reset func()
 	// Cluster plays the other controllers, after each attempt or pass: it might mark a Deployment ready.

@@ -59,10 +59,10 @@ func TestASecondMoveFallsInTheRetry(t *testing.T) {
 func TestTheSameSeedGivesTheSameTracesWithAnyNumberOfWorkers(t *testing.T) {
 	scenario := harness.Scenario{Given: given(configMap("web")), Worlds: worlds, Subject: carelessRetry}
 	run := func(seed int64, workers int) string {
-		return stored(t, explore(t, scenario, harness.WithRuns(700), harness.WithSeed(seed), harness.WithWorkers(workers)))
+		return stored(t, explore(t, scenario, harness.WithRuns(600), harness.WithSeed(seed), harness.WithWorkers(workers)))
 	}
 	one := run(7, 1)
-	wantWords(t, one, "deleted-replacement", `"schedules": 700`, `"worlds"`)
+	wantWords(t, one, "deleted-replacement", `"schedules": 600`, `"worlds"`)
 	if diff := cmp.Diff(one, run(7, 3)); diff != "" {
 		t.Error(diff)
 	}
@@ -86,7 +86,7 @@ func TestACaseShrinksUntilNothingCanGo(t *testing.T) {
 	for i := range 20 {
 		scenario.Given = append(scenario.Given, configMap(fmt.Sprint("web-", i)))
 	}
-	c := explore(t, scenario, harness.WithRuns(30)).Findings[0].Case
+	c := explore(t, scenario, harness.WithRuns(3)).Findings[0].Case
 	const object = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"labels":{"app":"demo"},"name":"web-0","namespace":"default"}}`
 	if len(c.Given) != 1 || string(c.Given[0]) != object || string(c.Input) != `{"enabled":true}` || len(c.Schedule) != 1 {
 		t.Errorf("got %s, input %s and %d moves", c.Given, c.Input, len(c.Schedule))

@@ -103,7 +103,8 @@ const (
 // Move is one move of the rival as it went in this run.
 type Move struct {
 	reports.Move
-	Accepted bool
+	// Accepted is set if the server took the move, and Effective if that changed anything.
+	Accepted, Effective bool
 }
 
 // History is the record of one run. Refs in it carry stable names: see [Names].

@@ -205,7 +205,7 @@ func (x *execution) playEvents(call *history.Call, direction *gate.Direction) (r
 		var refusal error
 		switch kind, steps := event.Move.Kind, len(x.Steps); {
 		case moves.IsRival(kind):
-			if refusal = x.play(number); refusal == nil && !x.changedSince(steps, nil) {
+			if refusal = x.play(number); refusal == nil && !x.Moves[number-1].Effective {
 				refusal = errors.New("it changed nothing")
 			}
 		case kind == reports.MoveCollect:
@@ -226,7 +226,7 @@ func (x *execution) playEvents(call *history.Call, direction *gate.Direction) (r
 
 // play makes the rival's move with that number.
 func (x *execution) play(number int) (refusal error) {
-	w, move := x.worker, &x.Moves[number-1]
+	w, move, steps := x.worker, &x.Moves[number-1], len(x.Steps)
 	w.SetMove(number)
 	if move.Kind != reports.MoveCustom {
 		rival := moves.Rival{API: w.API(reports.Rival), History: x.History, Schemas: w.spec.Schemas}
@@ -236,7 +236,9 @@ func (x *execution) play(number int) (refusal error) {
 	} else if refusal = w.callWithin(x.ctx, action); isBreakdown(refusal) {
 		x.failure = fmt.Errorf("the move %q: %w", move.Name, refusal)
 	}
-	move.Accepted = refusal == nil
+	move.Effective = refusal == nil && x.changedSince(steps, nil)
+	// To remove what the subject has yet to make is not the same move.
+	move.Accepted = move.Effective || refusal == nil && len(x.Attempts) > 0
 	return refusal
 }
 

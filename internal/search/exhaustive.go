@@ -13,7 +13,7 @@ import (
 // Tasks in a batch, by how much work a task is.
 const (
 	lightBatch = 64
-	heavyBatch = 8
+	heavyBatch = 16
 )
 
 func (s *search) candidates(a *arena, run *runner.Run) []moves.Candidate {
@@ -112,29 +112,52 @@ func (s *search) riders(run *runner.Run, onlyCache bool) []reports.Event {
 	return events
 }
 
-// deeper returns the schedules of two moves or more: all of each depth in turn, then random ones.
-func (s *search) deeper(a *arena, first []moves.Candidate) stream {
-	depth, waiting := 2, first
-	random := s.randomWalks(a, first)
-	return func() ([]task, func(), error) {
-		if depth > s.options.exhaustiveDepth() {
-			return random()
+// manyMoves is where the two-move schedules, whose number grows with its square, are more than a usual budget.
+const manyMoves = 120
+
+// deeper returns the schedules of two moves or more: all of each depth in turn,
+// then random ones. With many moves the random ones go alongside, or the whole
+// budget would be spent on what can follow the first few.
+func (s *search) deeper(a *arena, first []moves.Candidate) []stream {
+	exhaustive := s.exhaustive(a, first)
+	if len(first) > manyMoves {
+		return []stream{exhaustive, s.randomWalks(a, first, 2)}
+	}
+	random := s.randomWalks(a, first, 3)
+	return []stream{func() ([]task, func(), error) {
+		if tasks, then, err := exhaustive(); then != nil {
+			return tasks, then, err
 		}
-		var tasks []task
+		return random()
+	}}
+}
+
+func (s *search) exhaustive(a *arena, first []moves.Candidate) stream {
+	// What can follow one move is cut into slices, so that tasks stay small.
+	const sliceSize = 32
+	slicesEach := 1 + len(first)/sliceSize
+	depth, next := 2, 0
+	return func() (tasks []task, then func(), _ error) {
 		length := depth
-		for _, candidate := range waiting[:min(heavyBatch, len(waiting))] {
-			tasks = append(tasks, func(n *session) error { return n.extend(a, []reports.Event{candidate.Event}, length) })
+		if length > s.options.exhaustiveDepth() {
+			return nil, nil, nil
 		}
-		if waiting = waiting[len(tasks):]; len(waiting) > 0 {
+		for ; next < len(first)*slicesEach && len(tasks) < heavyBatch; next++ {
+			start, slice := first[next/slicesEach].Event, next%slicesEach
+			tasks = append(tasks, func(n *session) error {
+				return n.extend(a, []reports.Event{start}, length, func(i int) bool { return i%slicesEach == slice })
+			})
+		}
+		if next < len(first)*slicesEach {
 			return tasks, func() {}, nil
 		}
-		depth, waiting = depth+1, first
+		depth, next = depth+1, 0
 		return tasks, func() { s.tally.Coverage.Depth = length }, nil
 	}
 }
 
-// extend runs every schedule of that length which starts with the given one.
-func (n *session) extend(a *arena, schedule []reports.Event, length int) error {
+// extend runs every schedule of that length which starts with the given one and goes on with a wanted candidate.
+func (n *session) extend(a *arena, schedule []reports.Event, length int, wanted func(index int) bool) error {
 	t, run, err := n.run(a, schedule)
 	if err != nil {
 		return err
@@ -142,8 +165,11 @@ func (n *session) extend(a *arena, schedule []reports.Event, length int) error {
 	if len(schedule) == length {
 		n.record(t)
 	} else if t.extensible() {
-		for _, candidate := range n.candidates(a, run) {
-			if err := n.extend(a, append(slices.Clip(schedule), candidate.Event), length); err != nil {
+		for i, candidate := range n.candidates(a, run) {
+			if !wanted(i) {
+				continue
+			}
+			if err := n.extend(a, append(slices.Clip(schedule), candidate.Event), length, func(int) bool { return true }); err != nil {
 				return err
 			}
 		}

@@ -55,7 +55,10 @@ func (s *search) investigate(ctx context.Context, a *arena, schedule []reports.E
 	// A check of the scenario's may count on any hand-made object.
 	if !s.asIs && (a.generated || found.Finding.Basis != verdict.ByCheck) {
 		k.arena = newArena(a.world, found.mask, a.generated)
-		k.ending, k.external = a.undisturbed.Ending, found.Run.Last(func(step *history.Step) bool { return step.External }) != nil
+		k.ending = a.undisturbed.Ending
+		// A command is too slow for it, and whoever wrote a world by hand wants to recognise it.
+		external := found.Run.Last(func(step *history.Step) bool { return step.External }) != nil
+		k.byField = !external && (a.generated || s.options.openEnded())
 		if smaller := s.shrunk(steady, &k); smaller != nil {
 			found = smaller
 		}

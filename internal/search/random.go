@@ -80,10 +80,10 @@ func (s *search) walk(a *arena, picks []uint64, from int, first []moves.Candidat
 	}
 }
 
-// randomWalks returns schedules deeper than the exhaustive ones. They start with
+// randomWalks returns schedules of that many moves or more. They start with
 // this shard's first moves, so no two shards run the same.
-func (s *search) randomWalks(a *arena, first []moves.Candidate) stream {
-	picks, drawn := Picks(3, MaxDepth), 0
+func (s *search) randomWalks(a *arena, first []moves.Candidate, shortest int) stream {
+	picks, drawn := Picks(shortest, MaxDepth), 0
 	return func() (tasks []task, _ func(), _ error) {
 		if !s.options.openEnded() || len(first) == 0 {
 			return nil, nil, nil
@@ -92,7 +92,7 @@ func (s *search) randomWalks(a *arena, first []moves.Candidate) stream {
 		for range lightBatch {
 			drawn++
 			source := s.source(0, drawn)
-			tasks = append(tasks, func(n *session) error { return s.walk(a, draw(picks, source), 3, first)(n) })
+			tasks = append(tasks, func(n *session) error { return s.walk(a, draw(picks, source), shortest, first)(n) })
 		}
 		return tasks, nil, nil
 	}
@@ -111,11 +111,11 @@ type worldReport struct{ unfit string }
 func (s *search) worlds() stream {
 	drawn := 0
 	return func() (tasks []task, _ func(), _ error) {
-		s.tally.Seed = &s.options.Seed
-		for len(tasks) < heavyBatch && (s.options.openEnded() || drawn < s.options.Worlds) {
+		for len(tasks) < heavyBatch/2 && (s.options.openEnded() || drawn < s.options.Worlds) {
 			if drawn++; !s.options.mine(drawn) {
 				continue
 			}
+			s.tally.Seed = &s.options.Seed
 			source := s.source(1, drawn)
 			// Here and not on a worker, since the scenario's generator may keep state.
 			premise, err := s.spec.Generate(int(source.Int32()))

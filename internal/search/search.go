@@ -118,7 +118,7 @@ func (s *search) explore(ctx context.Context) error {
 		if err := s.depthOne(ctx, a, first); err != nil || s.tally.Coverage.Depth == 0 {
 			return err
 		}
-		streams = append(streams, s.deeper(a, first))
+		streams = s.deeper(a, first)
 	}
 	if s.spec.Generate != nil {
 		if err := s.hire(ctx); err != nil {

@@ -22,8 +22,8 @@ type shrinker struct {
 	schedule []reports.Event
 	// ending is how the undisturbed run must still end.
 	ending history.Ending
-	// external is set for a subject in another process, too slow to shrink field by field.
-	external bool
+	// byField also drops parts of objects and of the input.
+	byField bool
 }
 
 func (k *shrinker) shows(a *arena, schedule []reports.Event) (bool, *runner.Run) {
@@ -99,7 +99,7 @@ func (k *shrinker) adopt(premise runner.Premise) bool {
 func (k *shrinker) shrinkWorld() (changed bool) {
 	for again := true; again; changed = changed || again {
 		again = k.dropObjects()
-		again = !k.external && k.dropFields() || again
+		again = k.byField && k.dropFields() || again
 		if again {
 			k.dropEvents()
 		}
@@ -146,8 +146,21 @@ func (k *shrinker) dropFields() (changed bool) {
 			premise := k.arena.world.Premise
 			premise.Given = slices.Clone(premise.Given)
 			premise.Given[i] = &kube.Object{Object: smaller.(map[string]any)}
-			return k.adopt(premise)
+			// Without its UID, references that are meant to dangle would be linked to it by name.
+			relinks := premise.Given[i].GetUID() != o.GetUID() && namedAsOwner(o, premise.Given)
+			return !relinks && k.adopt(premise)
 		}) || changed
 	}
 	return changed
+}
+
+func namedAsOwner(o *kube.Object, given []*kube.Object) bool {
+	for _, other := range given {
+		for _, owner := range other.GetOwnerReferences() {
+			if owner.Kind == o.GetKind() && owner.Name == o.GetName() && owner.UID != o.GetUID() {
+				return true
+			}
+		}
+	}
+	return false
 }

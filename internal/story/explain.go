@@ -34,6 +34,9 @@ func titleOf(f *verdict.Finding) string {
 	case verdict.ByStranger:
 		return deed + " an object that it did not create"
 	}
+	if f.Kind == reports.Unfinished && f.Basis == verdict.ByControls && len(f.Fields) > 0 && f.Step != nil && len(f.Step.Changes) > 0 {
+		return "left an object as no serial order does"
+	}
 	return titles[f.Kind]
 }
 
@@ -41,7 +44,7 @@ func titleOf(f *verdict.Finding) string {
 func (t *teller) explain(e *Evidence, deciding *history.Step) string {
 	f := e.Finding
 	if f.Basis == verdict.ByCheck {
-		return t.text(f.Detail)
+		return "The check says: " + t.text(f.Detail)
 	}
 	if f.Step == nil {
 		return "The subject fails in every attempt, which it does in no serial order: " + t.text(f.Detail)
@@ -144,14 +147,15 @@ func otherwise(f *verdict.Finding) string {
 // describe lists the finding's fields as they were before, or in the control, or else as they ended.
 func (t *teller) describe(f *verdict.Finding, before bool) string {
 	var parts []string
-	for _, field := range t.fields(f.Ref, f.Fields[:min(len(f.Fields), maxSightings)]) {
+	fields := t.fields(f.Ref, f.Fields)
+	for _, field := range fields[:min(len(fields), maxSightings)] {
 		value := field.After
 		if before {
 			value = field.Before
 		}
 		parts = append(parts, describeField(field.Path, value))
 	}
-	if more := len(f.Fields) - len(parts); more > 0 {
+	if more := len(fields) - len(parts); more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more", more))
 	}
 	return strings.Join(parts, ", ")

@@ -30,6 +30,12 @@ func fixFor(e *Evidence, deciding *history.Step) reports.Fix {
 func adviceFor(e *Evidence, deciding *history.Step) string {
 	f := e.Finding
 	switch {
+	case f.Basis == verdict.ByCheck && e.NoRace:
+		return "change the subject so that the check holds."
+	case f.Basis == verdict.ByCheck:
+		return "the check fails with this timing, and no one call is to blame: the decision itself has to be made again, or its outcome handled."
+	case f.Basis == verdict.ByRecovery:
+		return "make every step resumable: decide from what exists, not from what this pass has done so far."
 	case f.Basis == verdict.ByStranger:
 		return "check who owns the object before writing, refuse one that is not yours, and send the version that you checked."
 	case f.Kind == reports.BrokeContract && e.NoRace:
@@ -40,14 +46,14 @@ func adviceFor(e *Evidence, deciding *history.Step) string {
 		return "give the object a fixed name, or record its name before creating it, so that a second try finds the first."
 	case f.Kind == reports.Leaked:
 		return "a failed call may have been stored: look at what exists before rolling back or starting over."
-	case f.Kind == reports.Unfinished:
-		return "do not drop the error: read again and go on from what exists, so that every step can be resumed."
+	case f.Kind == reports.Unfinished && (f.Step == nil || !f.Step.OK()):
+		return "when a call is refused, read again and go on from what exists; do not drop the error, or send the same again."
 	case deciding != nil && deciding.View != nil:
 		return "no guard on the damaging call helps. The decision itself has to be made again, on a live read."
 	case e.Unchecked:
 		return "read again and decide again before the damaging call. No guard was tried, since the search was cut short."
 	}
-	return "no guard on the damaging call helps. The decision itself has to be made again, on a fresh read that checks whose object this is."
+	return "no guard on the damaging call helps. The decision itself has to be made again, on a fresh read of what it depends on."
 }
 
 // codeFor returns controller-runtime code for the guard; seen is the object as the deciding read returned it.

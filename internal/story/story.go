@@ -41,7 +41,15 @@ func (e *Evidence) Deciding() *history.Step {
 	if move := run.Last(func(s *history.Step) bool { return s.Move > 0 && s.Index < moved && s.ChangeOf(f.Ref) != nil }); move != nil {
 		moved = slices.IndexFunc(run.Steps, func(s *history.Step) bool { return s.Move == move.Move })
 	}
-	for _, step := range []*history.Step{before(moved, shows), before(f.Step.Index, shows), before(f.Step.Index, looks)} {
+	// The read before the move counts, even if a later one fetched a fresh version, unless the subject started over.
+	early := before(moved, shows)
+	if early != nil {
+		refusal := before(f.Step.Index, func(s *history.Step) bool { return s.Index > early.Index && s.Deletes() && looks(s) })
+		if early.Attempt != f.Step.Attempt || refusal != nil {
+			early = nil
+		}
+	}
+	for _, step := range []*history.Step{early, before(f.Step.Index, shows), before(f.Step.Index, looks)} {
 		if step != nil {
 			return step
 		}
@@ -94,6 +102,8 @@ func idOf(f *verdict.Finding) string {
 		words = append(words, "protected")
 	case verdict.ByStranger:
 		words = append(words, "stranger")
+	case verdict.ByRecovery:
+		return strings.Join(append(words, f.Ref.Kind, "after a fault"), " ")
 	}
 	if f.Step != nil {
 		words = append(words, string(f.Step.Verb))

@@ -3,6 +3,7 @@ package story
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -93,10 +94,48 @@ var noSecrets = strings.NewReplacer()
 
 func (t *teller) fields(ref kube.Ref, differences []fieldpath.Difference) []reports.FieldDiff {
 	var told []reports.FieldDiff
-	for _, d := range differences[:min(len(differences), maxFields)] {
+	for len(differences) > 0 && len(told) < maxFields {
+		d := differences[0]
+		entry, n := wholeEntry(differences)
+		if entry != nil {
+			d = joined(entry, differences[:n])
+		}
 		told = append(told, reports.FieldDiff{Path: t.secrets.Replace(d.Name), Before: t.value(ref, d.Path, d.Before), After: t.value(ref, d.Path, d.After)})
+		differences = differences[n:]
 	}
 	return told
+}
+
+// wholeEntry returns the list entry that the first n differences add or remove, or nil and 1.
+func wholeEntry(differences []fieldpath.Difference) (entry fieldpath.Path, n int) {
+	for i, segment := range differences[0].Path {
+		if segment.Type != fieldpath.Keyed {
+			continue
+		}
+		entry = differences[0].Path[:i+1]
+		if n = slices.IndexFunc(differences, func(d fieldpath.Difference) bool { return !d.Path.Under(entry) }); n < 0 {
+			n = len(differences)
+		}
+		// An entry's key can only come or go with it.
+		if slices.ContainsFunc(differences[:n], func(d fieldpath.Difference) bool { return slices.Equal(d.Path, entry.Child(segment.Name)) }) {
+			return entry, n
+		}
+	}
+	return nil, 1
+}
+
+func joined(entry fieldpath.Path, differences []fieldpath.Difference) fieldpath.Difference {
+	var fields []string
+	for _, d := range differences {
+		if inner := d.Path[len(entry):].String(); inner != entry.Last().Name {
+			fields = append(fields, inner+": "+d.Before+d.After)
+		}
+	}
+	whole := fieldpath.Difference{Path: entry, Name: entry.String(), After: "{" + strings.Join(fields, ", ") + "}"}
+	if differences[0].After == "" {
+		whole.Before, whole.After = whole.After, ""
+	}
+	return whole
 }
 
 func (t *teller) value(ref kube.Ref, path fieldpath.Path, value string) string {

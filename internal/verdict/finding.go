@@ -54,6 +54,8 @@ const (
 	ByControls Basis = iota
 	ByBlindness
 	ByEnding
+	// ByRecovery is work left undone after a fault. Whichever call that hit, the cause is the same.
+	ByRecovery
 	ByProtection
 	ByStranger
 	ByCheck
@@ -76,7 +78,9 @@ type Finding struct {
 // Cause is the same for all findings that one change to the subject would mend.
 func (f *Finding) Cause() string {
 	site := ""
-	if f.Step != nil {
+	if f.Basis == ByRecovery {
+		site = f.Ref.Kind
+	} else if f.Step != nil {
 		site = fmt.Sprint(f.Step.Verb, " ", f.Step.Object.Kind, " ", f.Step.Subresource)
 		if source := f.Step.Stack.Source(); source != nil {
 			site = fmt.Sprint(source.File, ":", source.Line)

@@ -43,8 +43,15 @@ func races(run *history.Masked, controls iter.Seq[*Control], rules *Rules) []Fin
 			}
 		}
 		// With no order in which the move can happen, nothing says what should have come of it.
-		if len(c.controls) > 0 {
+		if slices.ContainsFunc(c.controls, func(control *Control) bool {
+			return !slices.ContainsFunc(moved[ref], func(n int) bool { return !control.Moves[n-1].Effective })
+		}) {
 			found = append(found, c.judge()...)
+		}
+	}
+	for i := range found {
+		if found[i].Kind == reports.Unfinished && run.Last(func(s *history.Step) bool { return s.Fault != "" }) != nil {
+			found[i].Basis = ByRecovery
 		}
 	}
 	if failing && len(drawn) > 0 && len(found) == 0 {
@@ -202,7 +209,7 @@ func (c *comparison) deletion() []Finding {
 
 // missing judges an object that every control has and the run has not.
 func (c *comparison) missing() []Finding {
-	if c.replacedInFamily() {
+	if c.replacedInFamily() || c.stoppedReplacing() {
 		return nil
 	}
 	if step := c.lastChange(); step != nil && step.Actor == reports.Subject && !step.Deletes() && c.moved {
@@ -210,6 +217,14 @@ func (c *comparison) missing() []Finding {
 		return c.finding(reports.LostWrite, step)
 	}
 	return c.finding(reports.Unfinished, c.lastTry())
+}
+
+// stoppedReplacing reports whether the subject had deleted the object to make it
+// anew, and then saw a move after which it leaves the object alone.
+func (c *comparison) stoppedReplacing() bool {
+	replaces := func(control *Control) bool { return slices.Contains(control.States(c.ref), nil) }
+	leavesAlone := func(control *Control) bool { return control.SeesAll && len(control.States(c.ref)) == 0 }
+	return !c.moved && slices.ContainsFunc(c.controls, replaces) && slices.ContainsFunc(c.controls, leavesAlone)
 }
 
 // family returns the existing objects whose names were generated like this one's.

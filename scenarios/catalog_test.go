@@ -3,6 +3,7 @@ package scenarios_test
 import (
 	"context"
 	"path/filepath"
+	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -12,7 +13,14 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-const replays = 100
+// replays is how often each trace must replay. The race detector makes a replay
+// several times dearer, so `make test` runs the suite again without it.
+func replays() int {
+	if raceDetector || testing.Short() {
+		return 2
+	}
+	return 100
+}
 
 var _ = Describe("The scenario", func() {
 	for _, scenario := range catalog {
@@ -57,7 +65,7 @@ func describeOnBoth(scenario harness.Scenario) {
 		It("replays each trace every time on the fake", func(ctx SpecContext) {
 			Expect(traces).NotTo(BeEmpty())
 			for _, trace := range traces {
-				for range replays {
+				for range replays() {
 					expectReplay(ctx, scenario, trace, harness.Fake)
 				}
 			}

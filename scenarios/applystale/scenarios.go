@@ -8,7 +8,7 @@
 // meant, and no race.
 //
 // The applicators restate those of
-// https://github.com/crossplane/crossplane-runtime/tree/main/pkg/resource
+// https://github.com/crossplane/crossplane-runtime
 package applystale
 
 import (

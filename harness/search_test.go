@@ -9,7 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/reports"
@@ -130,4 +134,28 @@ func TestWorldsThatTestNothingAreInconclusive(t *testing.T) {
 	wantInconclusive(t, explore(t, harness.Scenario{Worlds: worlds, Subject: func(ctx context.Context, env *harness.Env) error {
 		return env.Client.Get(ctx, webKey, &corev1.Secret{})
 	}}), "25 of 25 generated worlds")
+}
+
+func TestAWatchFromAListSeesTheRivalsMove(t *testing.T) {
+	waitsForChange := func(ctx context.Context, env *harness.Env) error {
+		maps := env.Clientset.CoreV1().ConfigMaps("default")
+		list, err := maps.List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		if _, err := maps.Get(ctx, "web", metav1.GetOptions{}); !apierrors.IsNotFound(err) || len(list.Items) == 0 {
+			return client.IgnoreNotFound(err)
+		}
+		watcher, err := maps.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+		if err != nil {
+			return err
+		}
+		defer watcher.Stop()
+		if event := <-watcher.ResultChan(); event.Type != watch.Deleted {
+			panic(fmt.Sprint("the watch gave ", event))
+		}
+		return nil
+	}
+	scenario := harness.Scenario{Given: given(configMap("web")), Subject: waitsForChange, OnlyMoves: []reports.MoveKind{reports.MoveDelete}}
+	wantKinds(t, explore(t, scenario, harness.WithRuns(20)))
 }

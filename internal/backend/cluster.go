@@ -31,6 +31,7 @@ type Snapshot struct {
 
 type server interface {
 	http.RoundTripper
+	Snapshot(context.Context) (Snapshot, error)
 	// Restore puts the server back to a snapshot.
 	Restore(context.Context, Snapshot) error
 	// Unsupported lists what the server met since the last Restore and cannot do.
@@ -39,7 +40,6 @@ type server interface {
 
 	get(context.Context, kube.API, kube.Resource, kube.Ref) (*kube.Object, error)
 	install(context.Context, kube.API, []*CRD) error
-	snapshot(context.Context) (Snapshot, error)
 }
 
 // Cluster is one server, for one run at a time.
@@ -70,7 +70,7 @@ func Open(ctx context.Context, name string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{server: s, API: kube.API{Server: s, Catalog: kube.NewCatalog(s), Manager: "racer-given"}}
-	if c.empty, err = s.snapshot(ctx); err != nil {
+	if c.empty, err = s.Snapshot(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (c *Cluster) Install(ctx context.Context, crds []*CRD) (err error) {
 	if err := c.install(ctx, c.API, crds); err != nil {
 		return err
 	}
-	c.empty, err = c.snapshot(ctx)
+	c.empty, err = c.Snapshot(ctx)
 	return err
 }
 

@@ -54,7 +54,7 @@ func (s *realServer) Unsupported() []string { return nil }
 
 func (s *realServer) Close() { s.release() }
 
-func (s *realServer) snapshot(ctx context.Context) (Snapshot, error) {
+func (s *realServer) Snapshot(ctx context.Context) (Snapshot, error) {
 	if err := s.plane.Settle(ctx); err != nil {
 		return Snapshot{}, err
 	}

@@ -21,8 +21,8 @@ func (f fakeServer) Restore(_ context.Context, s Snapshot) error {
 	return nil
 }
 
-func (f fakeServer) snapshot(context.Context) (Snapshot, error) {
-	return Snapshot{fake: f.Snapshot()}, nil
+func (f fakeServer) Snapshot(context.Context) (Snapshot, error) {
+	return Snapshot{fake: f.Server.Snapshot()}, nil
 }
 
 func (f fakeServer) get(_ context.Context, _ kube.API, resource kube.Resource, ref kube.Ref) (*kube.Object, error) {

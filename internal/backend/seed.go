@@ -103,7 +103,7 @@ func (c *Cluster) Seed(ctx context.Context, given []*kube.Object) (map[kube.Ref]
 			stored[ref] = o
 		}
 	}
-	snapshot, err := c.snapshot(ctx)
+	snapshot, err := c.Snapshot(ctx)
 	return stored, snapshot, err
 }
 

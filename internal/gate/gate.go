@@ -135,6 +135,15 @@ func (g *Gate) Finish(attempt history.Attempt) {
 	g.run.history.Attempts = append(g.run.history.Attempts, attempt)
 }
 
+// Append records steps that were made in an earlier run.
+func (g *Gate) Append(steps []history.Step) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, step := range steps {
+		g.run.history.Append(&step)
+	}
+}
+
 // Record adds a line to the output of the attempt under way.
 func (g *Gate) Record(line string) {
 	g.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -56,7 +57,7 @@ func (g *Gate) read(request *http.Request, actor reports.Actor) (*incoming, erro
 		}
 		in.Body = body
 	}
-	info, _ := requestInfos.NewRequestInfo(request)
+	info, _ := requestInfos.NewRequestInfo(withoutSelectors(request))
 	if info == nil || !info.IsResourceRequest || slices.Contains(unstoredGroups, info.APIGroup) ||
 		info.APIGroup == "" && info.Resource == "events" || slices.Contains(streams, info.Subresource) {
 		return in, nil
@@ -71,6 +72,14 @@ func (g *Gate) read(request *http.Request, actor reports.Actor) (*incoming, erro
 	}
 	in.describe(info, resource)
 	return in, nil
+}
+
+// withoutSelectors spares the cost of parsing what does not bear on the verb.
+func withoutSelectors(request *http.Request) *http.Request {
+	if strings.Contains(request.URL.RawQuery, "watch=") {
+		return request
+	}
+	return &http.Request{Method: request.Method, URL: &url.URL{Path: request.URL.Path}}
 }
 
 func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resource) {
@@ -100,6 +109,8 @@ func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resourc
 			}
 		}
 	}
+	version := query.Get("resourceVersion")
+	in.AtRevision = in.Verb == reports.Watch || query.Has("continue") || version != "" && version != "0"
 	if in.Deletes() && bytes.Contains(in.Body, []byte("All")) {
 		// A delete carries its options in the body.
 		options, _ := kube.AsJSON(in.Body)
@@ -107,7 +118,7 @@ func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resourc
 	}
 	if in.Verb == reports.Get || in.Verb == reports.List {
 		// Version "0" asks the server's own cache, which may lag as well.
-		fromCache := request.Context().Value(cachedKey{}) != nil || query.Get("resourceVersion") == "0"
+		fromCache := request.Context().Value(cachedKey{}) != nil || version == "0"
 		in.Cached = fromCache && in.Subresource == "" && !query.Has("continue") && !strings.Contains(request.Header.Get("Accept"), "as=Table")
 	}
 }

@@ -12,6 +12,8 @@ type Call struct {
 	User  string
 	// Cached is set for a read that may be served an earlier state.
 	Cached bool
+	// AtRevision is set for a call that can ask for the state at, or the changes since, a revision.
+	AtRevision bool
 	// External is set for a call that came from another process.
 	External    bool
 	ContentType string

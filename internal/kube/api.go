@@ -35,7 +35,7 @@ func (r Reply) Err() error {
 		return nil
 	}
 	var status metav1.Status
-	if json.Unmarshal(r.Body, &status) != nil || status.Message == "" {
+	if body, err := AsJSON(r.Body); err != nil || json.Unmarshal(body, &status) != nil || status.Message == "" {
 		status = metav1.Status{Code: int32(r.Status), Message: fmt.Sprintf("status %d: %s", r.Status, r.Body)}
 	}
 	return &apierrors.StatusError{ErrStatus: status}
@@ -109,11 +109,15 @@ func (a API) Do(ctx context.Context, r Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	contentType := "application/json"
+	accept, contentType := "application/json", "application/json"
+	if r.Method != http.MethodGet {
+		// The reply to a write is only read if it is a refusal.
+		accept = "application/vnd.kubernetes.protobuf, application/json"
+	}
 	if r.Method == http.MethodPatch {
 		contentType = string(types.MergePatchType)
 	}
-	request.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {contentType}, "User-Agent": {a.Manager}}
+	request.Header = http.Header{"Accept": {accept}, "Content-Type": {contentType}, "User-Agent": {a.Manager}}
 	if r.User != "" {
 		request.Header["Impersonate-User"], request.Header["Impersonate-Group"] = []string{r.User}, []string{"system:masters"}
 	}

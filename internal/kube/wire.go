@@ -89,6 +89,9 @@ func IdentitiesIn(body []byte) []Identity {
 
 // AsJSON converts a JSON, YAML or protobuf body to JSON.
 func AsJSON(body []byte) ([]byte, error) {
+	if json.Valid(body) {
+		return body, nil
+	}
 	if !bytes.HasPrefix(body, protobufMagic) {
 		return yaml.YAMLToJSON(body)
 	}

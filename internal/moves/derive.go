@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
@@ -35,6 +37,13 @@ func (r Rules) Allows(kind reports.MoveKind) bool {
 
 // IsRival reports whether the rival makes this kind of move.
 func IsRival(kind reports.MoveKind) bool { return kind == reports.MoveCustom || players[kind] != nil }
+
+// Key is the same for two moves only if they are the same.
+func Key(m reports.Move) string {
+	return strings.Join([]string{
+		string(m.Kind), m.Target.Group, m.Target.Kind, m.Target.Namespace, m.Target.Name, m.Name, m.Path, string(m.Value), strconv.Itoa(m.Count), "",
+	}, "\x00")
+}
 
 // Faults are the ways in which a call can fail.
 var Faults = []reports.MoveKind{

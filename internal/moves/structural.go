@@ -149,12 +149,14 @@ func playRecreate(ctx context.Context, r *Rival, move reports.Move) error {
 
 // playDelete removes the object for good. Its finalizers go first, so it is never seen terminating.
 func playDelete(ctx context.Context, r *Rival, move reports.Move) error {
-	err := r.update(ctx, move.Target, "", func(o *kube.Object) error {
-		o.SetFinalizers(nil)
-		return nil
-	})
-	if err != nil || r.History.Current(move.Target) == nil {
-		return err
+	if current := r.History.Current(move.Target); current == nil || len(current.GetFinalizers()) > 0 {
+		err := r.update(ctx, move.Target, "", func(o *kube.Object) error {
+			o.SetFinalizers(nil)
+			return nil
+		})
+		if err != nil || r.History.Current(move.Target) == nil {
+			return err
+		}
 	}
 	if !kube.Terminating(r.History.Current(move.Target)) || kube.KindOf(move.Target) != kube.NamespaceKind {
 		if err := r.API.Delete(ctx, r.History.Names.Real(move.Target)); err != nil {

@@ -64,6 +64,7 @@ func call(ctx context.Context, action Action) (returned bool, err error) {
 	go func() {
 		err := error(&panicked{value: "its goroutine was ended, as by t.Fatal or runtime.Goexit"})
 		defer func() { done <- err }()
+		growStack(0)
 		err = Shielded(func() error { return action(ctx) })
 	}()
 	select {
@@ -79,6 +80,16 @@ func call(ctx context.Context, action Action) (returned bool, err error) {
 	case <-timer.C:
 		return false, context.Cause(ctx)
 	}
+}
+
+// growStack grows a new goroutine's stack in one step, while there is little to
+// copy. A call runs through client, gate and server on it, and would double it several times.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [40 << 10]byte
+	frame[i]++
+	return frame[len(frame)-1-i]
 }
 
 // callWithin calls a hook or a move within the scenario's time limit.

@@ -52,6 +52,9 @@ func (w *Worker) Race(ctx context.Context, world *World, schedule []reports.Even
 	}
 	x.Schedule, x.guard, x.fired = schedule, guard, make([]bool, len(schedule))
 	run, err := x.execute(x.subjectTurn)
+	if err == nil && x.mustRepeat() {
+		return w.Race(ctx, world, schedule, guard)
+	}
 	if i := slices.Index(x.fired, false); err == nil && i >= 0 && run.Unplayed == nil {
 		run.Unplayed = fmt.Errorf("the gap %q no longer exists: the subject did not make that call", schedule[i].Gap.String())
 	}
@@ -64,7 +67,7 @@ func (w *Worker) Control(ctx context.Context, world *World, serial Serial) (*Run
 	if err != nil {
 		return nil, err
 	}
-	return x.execute(func() {
+	run, err := x.execute(func() {
 		for _, turn := range serial.Turns {
 			if serial.Eager {
 				x.collect(0)
@@ -76,18 +79,23 @@ func (w *Worker) Control(ctx context.Context, world *World, serial Serial) (*Run
 			}
 		}
 	})
+	if err == nil && x.mustRepeat() {
+		return w.Control(ctx, world, serial)
+	}
+	return run, err
 }
 
 // execution is one run under way. Its fields belong to whoever holds the gate's turn.
 type execution struct {
 	Run
-	ctx    context.Context
-	worker *Worker
-	world  *World
-	guard  *Guard
-	fired  []bool
-	cache  cache
-	polls  polls
+	ctx          context.Context
+	worker       *Worker
+	world        *World
+	guard        *Guard
+	fired        []bool
+	cache        cache
+	polls        polls
+	tookShortcut bool
 
 	calls atomic.Int64
 	// stop ends the attempt under way.
@@ -167,6 +175,7 @@ func (x *execution) Gap(call *history.Call) gate.Direction {
 	if err := x.Unrecorded(); err != nil {
 		return gate.Direction{Refuse: err}
 	}
+	x.noteRevisions(call)
 	if x.polls.waiting(x.History, call) {
 		x.collect(0)
 		x.cache.catchUp()
@@ -229,8 +238,7 @@ func (x *execution) play(number int) (refusal error) {
 	w, move, steps := x.worker, &x.Moves[number-1], len(x.Steps)
 	w.SetMove(number)
 	if move.Kind != reports.MoveCustom {
-		rival := moves.Rival{API: w.API(reports.Rival), History: x.History, Schemas: w.spec.Schemas}
-		refusal = rival.Play(x.ctx, number, move.Move)
+		refusal = x.playDerived(number, move.Move)
 	} else if action := w.actors.Moves[move.Name]; action == nil {
 		refusal = errors.New("the scenario has no move of that name")
 	} else if refusal = w.callWithin(x.ctx, action); isBreakdown(refusal) {

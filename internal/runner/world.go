@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/fieldpath"
@@ -34,6 +35,8 @@ type World struct {
 	snapshot backend.Snapshot
 	// roots are the given objects that a reconciler is asked about.
 	roots []kube.Ref
+	// shortcuts is nil where there can be none.
+	shortcuts *shortcuts
 }
 
 // Seed makes the world of a premise.
@@ -43,6 +46,9 @@ func (w *Worker) Seed(ctx context.Context, premise Premise) (*World, error) {
 		return nil, err
 	}
 	world := &World{Premise: premise, start: history.NewStart(stored, premise.Own, premise.Input), snapshot: snapshot}
+	if w.spec.Backend == backend.Fake {
+		world.shortcuts = &shortcuts{byMove: lru.New(keptShortcuts)}
+	}
 	for ref := range stored {
 		if kube.KindOf(ref) == w.spec.For {
 			world.roots = append(world.roots, ref)

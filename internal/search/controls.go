@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racer/racer/internal/moves"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/reports"
 )
@@ -85,18 +86,11 @@ func interleave(order []int, slots uint) (turns []int, ok bool) {
 }
 
 func keyOf(serial runner.Serial) string {
-	key := fmt.Append(nil, serial.Turns, serial.Eager)
+	key := fmt.Sprint(serial.Turns, serial.Eager)
 	for _, move := range serial.Moves {
-		key = appendMove(key, move)
+		key += moves.Key(move)
 	}
-	return string(key)
-}
-
-func appendMove(key []byte, m reports.Move) []byte {
-	for _, part := range []string{string(m.Kind), m.Target.Group, m.Target.Kind, m.Target.Namespace, m.Target.Name, m.Name, m.Path} {
-		key = append(append(key, part...), 0)
-	}
-	return append(append(key, m.Value...), byte(m.Count))
+	return key
 }
 
 func nameOf(serial runner.Serial) string {

@@ -86,22 +86,23 @@ func (s *search) shrunk(ctx context.Context, k *shrinker) *evidence {
 // examine runs the schedule and its controls twice more. It returns nil if the
 // finding was only a value that varies by itself, or does not show each time.
 func (s *search) examine(ctx context.Context, a *arena, schedule []reports.Event, cause string) (*evidence, error) {
-	w := s.workers[0]
+	// No finding rests on a shortcut.
+	w, literal := s.workers[0], newArena(a.world.Literal(), a.mask, a.generated)
 	var runs [2]*runner.Run
 	for i := range runs {
 		var err error
-		if runs[i], err = w.Race(ctx, a.world, schedule, nil); err != nil {
+		if runs[i], err = w.Race(ctx, literal.world, schedule, nil); err != nil {
 			return nil, err
 		}
 	}
-	source := &controlSource{search: s, ctx: ctx, worker: w, arena: a, mask: a.mask}
+	source := &controlSource{search: s, ctx: ctx, worker: w, arena: literal, mask: a.mask}
 	before, err := source.find(runs[0], cause)
 	if err != nil {
 		return nil, err
 	}
 	mask := a.mask.Learn(runs[0].History, runs[1].History)
 	for _, drawn := range source.drawn {
-		again, err := w.Control(ctx, a.world, drawn.Serial)
+		again, err := w.Control(ctx, literal.world, drawn.Serial)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +117,7 @@ func (s *search) examine(ctx context.Context, a *arena, schedule []reports.Event
 	}
 	switch {
 	case findings[0] != nil && findings[1] != nil:
-		found := &evidence{arena: a, mask: mask, Evidence: story.Evidence{Run: runs[0].Through(mask), Finding: findings[0]}}
+		found := &evidence{arena: literal, mask: mask, Evidence: story.Evidence{Run: runs[0].Through(mask), Finding: findings[0]}}
 		return found, s.addControl(source, found, cause)
 	case findings[0] == nil && findings[1] == nil && (before != nil || a.widened):
 		// Later schedules need not be looked into for the same values.

@@ -164,7 +164,9 @@ func (n *session) sample(a *arena, source *rand.Rand) error {
 		if err := n.withRiders(a, []reports.Event{chosen.Event}); err != nil {
 			return err
 		}
-		singles = slices.DeleteFunc(singles, func(c moves.Candidate) bool { return c.Gap == chosen.Gap && sameMove(c.Move, chosen.Move) })
+		singles = slices.DeleteFunc(singles, func(c moves.Candidate) bool {
+			return c.Gap == chosen.Gap && moves.Key(c.Move) == moves.Key(chosen.Move)
+		})
 		if len(singles) == 0 {
 			break
 		}
@@ -179,8 +181,4 @@ func (n *session) sample(a *arena, source *rand.Rand) error {
 		}
 	}
 	return nil
-}
-
-func sameMove(a, b reports.Move) bool {
-	return a.Kind == b.Kind && a.Target == b.Target && a.Name == b.Name && a.Path == b.Path && a.Count == b.Count && string(a.Value) == string(b.Value)
 }

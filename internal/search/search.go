@@ -114,7 +114,7 @@ func (s *search) explore(ctx context.Context) error {
 		if err := s.hire(ctx); err != nil {
 			return err
 		}
-		first := s.firstMoves(a)
+		first := repeated(ctx, s.firstMoves(a))
 		if err := s.depthOne(ctx, a, first); err != nil || s.tally.Coverage.Depth == 0 {
 			return err
 		}

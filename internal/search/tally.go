@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racer/racer/internal/moves"
 	"github.com/racer/racer/reports"
 )
 
@@ -69,7 +70,7 @@ func (y *tally) count(t *trial) {
 	y.Cost.MostAttempts = max(y.Cost.MostAttempts, t.attempts)
 	if y.gridOf == t.arena || !y.plain && len(y.moves) < 10*maxCells {
 		for _, event := range t.schedule {
-			y.gaps[event.Gap], y.moves[string(appendMove(nil, event.Move))] = true, true
+			y.gaps[event.Gap], y.moves[moves.Key(event.Move)] = true, true
 		}
 	}
 }

@@ -129,7 +129,7 @@ func stepColor(f *Finding, s *Step) color {
 
 func stepDetails(f *Finding, s *Step) []string {
 	var details []string
-	if s.User != "" && s.Number == f.Damaging {
+	if s.User != "" {
 		details = append(details, "as "+s.User)
 	}
 	if s.Fault != "" && (s.Fault != MoveStaleRead || s.Stale == nil) {

@@ -136,7 +136,7 @@ func (g *Gate) withInstances(crds []history.Change) []history.Change {
 		instances := g.knownIn(kube.Ref{Group: group, Kind: kind})
 		changes = append(changes, instances...)
 		// If this runs out, the states read next say what is left.
-		_ = wait.PollUntilContextTimeout(g.run.ctx, 5*time.Millisecond, 5*time.Second, true, func(ctx context.Context) (bool, error) {
+		_ = wait.PollUntilContextTimeout(g.run.ctx, 5*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
 			stored, err := g.cluster.Get(ctx, crd.Ref)
 			if !kube.Terminating(stored) {
 				return true, err

@@ -2,11 +2,11 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// ControllerManagerOptions configures StartControllerManager.
+const controllerManagerUser = "system:kube-controller-manager"
+
+// ControllerManagerOptions configures a controller manager.
 type ControllerManagerOptions struct {
 	// UseServiceAccountCredentials makes each controller act as its own service
 	// account in kube-system, and not as system:kube-controller-manager.
@@ -30,47 +32,91 @@ type ControllerManagerOptions struct {
 // only snapshots taken after this call, since it creates the service accounts,
 // and stop it before releasing the plane. ctx bounds only the start.
 func (p *Plane) StartControllerManager(ctx context.Context, options ControllerManagerOptions) (stop func(), err error) {
-	stop = func() {}
-	err = p.exclusively(ctx, func(ctx context.Context) error {
-		s, err := p.watchdog.newServer(controllerManagerBinary)
-		if err != nil {
+	var manager *controllerManager
+	err = p.exclusively(ctx, func(ctx context.Context) (err error) {
+		if manager, err = p.newControllerManager(options); err != nil {
 			return err
 		}
-		cmd, err := p.launchControllerManager(s, options)
-		if err != nil {
-			return err
+		if err = manager.during(ctx, p.awaitControllers); err != nil {
+			manager.stop()
 		}
-		ctx, cancel := context.WithCancelCause(ctx)
-		reaped := make(chan struct{})
-		go func() {
-			defer close(reaped)
-			_ = cmd.Wait()
-			<-s.exited
-			cancel(fmt.Errorf("it ended with %s", cmd.ProcessState))
-		}()
-		stop = sync.OnceFunc(func() {
-			select {
-			case <-reaped: // Its id may have gone to a stranger's process.
-			default:
-				kill(cmd)
-				<-reaped
-			}
-		})
-		if err := p.awaitControllers(ctx); err != nil {
-			return fmt.Errorf("%w%s", err, s.lastWords())
-		}
-		return nil
+		return err
 	})
 	if err != nil {
-		stop()
 		return nil, fmt.Errorf("start %s: %w", controllerManagerBinary, err)
 	}
-	return stop, nil
+	return manager.stop, nil
+}
+
+// WithControllerManager runs the same controllers for as long as work takes. It
+// does not wait for them to be ready, so it suits work that waits for an effect
+// of theirs. The context of work ends if they do.
+func (p *Plane) WithControllerManager(ctx context.Context, options ControllerManagerOptions, work func(context.Context) error) error {
+	var manager *controllerManager
+	err := p.exclusively(ctx, func(context.Context) (err error) {
+		manager, err = p.newControllerManager(options)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("start %s: %w", controllerManagerBinary, err)
+	}
+	defer manager.stop()
+	return manager.during(ctx, work)
+}
+
+// FindControllerManager returns an error that wraps ErrMissing if there is none to start.
+func FindControllerManager() error {
+	_, err := FindBinary(controllerManagerBinary)
+	return err
+}
+
+type controllerManager struct {
+	*server
+	cmd *exec.Cmd
+	// life ends, with a cause, once the process has been reaped.
+	life context.Context
+}
+
+func (p *Plane) newControllerManager(options ControllerManagerOptions) (*controllerManager, error) {
+	s, err := p.watchdog.newServer(controllerManagerBinary)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := p.launchControllerManager(s, options)
+	if err != nil {
+		return nil, err
+	}
+	life, end := context.WithCancelCause(context.Background())
+	go func() {
+		_ = cmd.Wait()
+		<-s.exited
+		end(fmt.Errorf("%s ended with %s", s.name, cmd.ProcessState))
+	}()
+	return &controllerManager{server: s, cmd: cmd, life: life}, nil
+}
+
+func (m *controllerManager) during(ctx context.Context, work func(context.Context) error) error {
+	watched, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(m.life, func() { cancel(context.Cause(m.life)) })()
+	err := work(watched)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		return fmt.Errorf("%w%s", err, m.lastWords())
+	}
+	return err
+}
+
+func (m *controllerManager) stop() {
+	// Once it is reaped, its id may go to a stranger's process.
+	if m.life.Err() == nil {
+		kill(m.cmd)
+		<-m.life.Done()
+	}
 }
 
 func (p *Plane) launchControllerManager(s *server, options ControllerManagerOptions) (*exec.Cmd, error) {
 	defer s.output.Close()
-	identity := envtest.User{Name: "system:kube-controller-manager"}
+	identity := envtest.User{Name: controllerManagerUser}
 	if !options.UseServiceAccountCredentials {
 		identity.Groups = []string{"system:masters"} // Its built-in role may not delete.
 	}

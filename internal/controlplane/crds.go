@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,6 +74,32 @@ func (p *Plane) establishCRD(ctx context.Context, wanted *apiextensionsv1.Custom
 		return err
 	})
 	return errors.Join(err, refusal)
+}
+
+// finishCleanup lets the server finish emptying a terminating CRD, by removing
+// the objects that finalizers hold. Until it has seen them gone, which it checks
+// every 5 s, it would not begin on another deletion of that name.
+func (p *Plane) finishCleanup(ctx context.Context, name string) error {
+	plural, group, _ := strings.Cut(name, ".")
+	return await(ctx, "the server to empty CRD "+name, func() error {
+		crd, err := p.crds.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		if err != nil || crd.DeletionTimestamp == nil || !apihelpers.CRDHasFinalizer(crd, apiextensionsv1.CustomResourceCleanupFinalizer) {
+			return err
+		}
+		if err := p.store.refresh(ctx); err != nil {
+			return err
+		}
+		var deletes []change
+		for key := range p.store.values {
+			if strings.HasPrefix(key, registry+group+"/"+plural+"/") {
+				deletes = append(deletes, change{key: key})
+			}
+		}
+		return cmp.Or(p.store.write(ctx, deletes), errors.New("it is still terminating"))
+	})
 }
 
 // withdrawCRDs removes definitions, but not their objects, and waits until they

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"regexp"
 	"testing"
 	"time"
 
@@ -93,7 +94,7 @@ func TestRestoreBringsBackADeletedCRDWithItsObjects(t *testing.T) {
 	given := createWidget(t, p, "given")
 	snapshot := must(p.Snapshot(ctx))(t)
 	for round := range 20 {
-		if round == 19 { // This leaves the server waiting for the object, which delays its next deletion of the CRD.
+		if round == 19 { // This leaves the server waiting for the object.
 			must(widgets(p).Patch(ctx, "given", types.MergePatchType, []byte(`{"metadata": {"finalizers": ["example.com/hold"]}}`), metav1.PatchOptions{}))(t)
 		}
 		check(t, p.crds.Delete(ctx, "widgets.example.com", metav1.DeleteOptions{}))
@@ -102,6 +103,36 @@ func TestRestoreBringsBackADeletedCRDWithItsObjects(t *testing.T) {
 		if got := must(widgets(p).Get(ctx, "given", metav1.GetOptions{}))(t); got.GetUID() != given.GetUID() || got.GetDeletionTimestamp() != nil {
 			t.Fatalf("got %v, want %v", got, given)
 		}
+	}
+}
+
+func TestRestoreLetsAHeldCRDDeletionEnd(t *testing.T) {
+	p := acquire(t)
+	ctx := t.Context()
+	check(t, p.InstallCRDs(ctx, widgetCRD("red")))
+	createWidget(t, p, "given")
+	must(widgets(p).Patch(ctx, "given", types.MergePatchType, []byte(`{"metadata": {"finalizers": ["example.com/hold"]}}`), metav1.PatchOptions{}))(t)
+	snapshot := must(p.Snapshot(ctx))(t)
+	check(t, p.crds.Delete(ctx, "widgets.example.com", metav1.DeleteOptions{}))
+	check(t, await(ctx, "the server to wait for the object", func() error {
+		if must(widgets(p).Get(ctx, "given", metav1.GetOptions{}))(t).GetDeletionTimestamp() == nil {
+			return errNoEffect
+		}
+		return nil
+	}))
+
+	// The server counts each clean-up as it ends. The held one would go on for a minute.
+	ended := func() string {
+		metrics := must(p.client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx))(t)
+		return string(regexp.MustCompile(`workqueue_work_duration_seconds_count\{name="crd_finalizer"\} \d+`).Find(metrics))
+	}
+	before := ended()
+	check(t, p.Restore(ctx, snapshot))
+	if after := ended(); after == before {
+		t.Errorf("the server is still waiting for the object: %q", after)
+	}
+	if must(widgets(p).Get(ctx, "given", metav1.GetOptions{}))(t).GetDeletionTimestamp() != nil {
+		t.Error("the object is still terminating")
 	}
 }
 

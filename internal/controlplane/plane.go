@@ -35,6 +35,7 @@ type Plane struct {
 	stopOnce sync.Once
 	watchdog *watchdog
 	servers  []*server
+	auditLog string
 
 	config *rest.Config
 	client kubernetes.Interface
@@ -77,6 +78,9 @@ func (p *Plane) start(ctx context.Context) error {
 	}
 	etcd, apiServer := p.servers[0], p.servers[1]
 	p.envtest = envtest.ControlPlane{Etcd: configureEtcd(etcd), APIServer: configureAPIServer(apiServer)}
+	if err := p.configureAudit(apiServer); err != nil {
+		return err
+	}
 
 	// envtest takes no context, but gives up when its servers are killed.
 	disarm := context.AfterFunc(ctx, func() { _ = p.watchdog.lifeline.Close() })

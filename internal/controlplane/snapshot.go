@@ -53,10 +53,14 @@ func (p *Plane) restore(ctx context.Context, snapshot *Snapshot) error {
 		}
 	}
 	if len(outdatedCRDs) > 0 {
+		for _, name := range outdatedCRDs {
+			if err := p.finishCleanup(ctx, name); err != nil {
+				return err
+			}
+		}
 		if err := p.withdrawCRDs(ctx, outdatedCRDs); err != nil {
 			return err
 		}
-		// The server may have been deleting the objects of a terminating CRD until now.
 		return p.restore(ctx, snapshot)
 	}
 

@@ -63,7 +63,9 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*search.
 	}
 	err = runner.Shielded(func() (err error) {
 		if s.instead != nil {
-			result, err = s.instead(ctx)
+			if result, err = s.instead(ctx); err == nil {
+				result.Name, result.Expected = s.Name, s.Expect
+			}
 			return err
 		}
 		spec, err := s.compile(settings)

@@ -100,6 +100,9 @@ func (r *Result) setting() string {
 // fact is one labelled statement about a result or a finding.
 type fact struct{ Label, Text string }
 
+// Preformatted reports whether the text has several lines, whose columns may have to line up.
+func (f fact) Preformatted() bool { return strings.Contains(strings.TrimSpace(f.Text), "\n") }
+
 func (r *Result) facts() []fact {
 	var facts []fact
 	if r.Reason != "" && r.Verdict == Violated {
@@ -125,6 +128,10 @@ func (r *Result) facts() []fact {
 
 func (r *Result) covered() string {
 	c := r.Coverage
+	if c.Gaps+c.Moves+c.Depth+c.Worlds+c.Skipped == 0 && r.Seed == nil && r.Schedules > 0 {
+		// Nothing was raced.
+		return counted(r.Schedules, "schedule")
+	}
 	text := fmt.Sprintf("%s, %s, %s", counted(c.Gaps, "gap"), counted(c.Moves, "move"), counted(r.Schedules, "schedule"))
 	if c.Worlds > 0 {
 		text += ", " + counted(c.Worlds, "world")

@@ -1,5 +1,8 @@
 package scenarios
 
-import "github.com/racer/racer/harness"
+import (
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/scenarios/deletionguard"
+)
 
-func guardStories() []harness.Scenario { return nil }
+func guardStories() []harness.Scenario { return deletionguard.Scenarios() }

@@ -97,7 +97,7 @@ func (e endpoint) scope() *handlers.RequestScope {
 		Namer:               handlers.ContextBasedNaming{Namer: meta.NewAccessor(), ClusterScoped: !e.namespaced},
 		Serializer:          serializer.NewCodecFactory(e.scheme),
 		ParameterCodec:      runtime.NewParameterCodec(e.scheme),
-		Creater:             e.scheme,
+		Creater:             e.scheme, //nolint:misspell // The field's name.
 		Convertor:           e.scheme,
 		Defaulter:           e.scheme,
 		Typer:               e.scheme,

@@ -71,8 +71,8 @@ func (o outliner) describe(ref smd.TypeRef) string {
 	case atom.List != nil:
 		element, _ := o.schema.Resolve(atom.List.ElementType)
 		var keys []string
-		for _, key := range atom.List.Keys {
-			field, _ := element.Map.FindField(key)
+		for _, key := range atom.Keys {
+			field, _ := element.FindField(key)
 			keys = append(keys, fmt.Sprintf("%s=%#v", key, field.Default))
 		}
 		return fmt.Sprint(atom.List.ElementRelationship, " list", keys, " of ", o.describe(atom.List.ElementType))
@@ -81,11 +81,11 @@ func (o outliner) describe(ref smd.TypeRef) string {
 	if atom.Map.ElementRelationship == smd.Atomic {
 		shape = "atomic "
 	}
-	if len(atom.Map.Fields) == 0 {
+	if len(atom.Fields) == 0 {
 		return shape + "map of " + o.describe(atom.Map.ElementType)
 	}
 	name := (*ref.NamedType)[strings.LastIndex(*ref.NamedType, ".")+1:]
-	for _, field := range atom.Map.Fields {
+	for _, field := range atom.Fields {
 		o.fields[name+"."+field.Name] = o.describe(field.Type)
 	}
 	return shape + name

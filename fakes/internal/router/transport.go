@@ -70,7 +70,7 @@ func (r *Router) stream(req *http.Request, parsed Request) *http.Response {
 	reader, writer := io.Pipe()
 	started := make(chan *http.Response, 1)
 	w := &streamWriter{PipeWriter: writer, header: http.Header{}, start: func(code int, header http.Header) {
-		started <- response(req, code, header.Clone(), streamBody{reader, cancel}, -1)
+		started <- response(req, code, header.Clone(), streamBody{reader, cancel}, -1) //nolint:bodyclose // The caller closes it.
 	}}
 	// This also frees a handler that is blocked on a reader who has left.
 	context.AfterFunc(ctx, func() { writer.CloseWithError(req.Context().Err()) })

@@ -206,6 +206,11 @@ func drawStep(t *rapid.T, target *target) step {
 	if len(target.statuses) > 0 && (s.subresource == "status" || oneIn(t, 5)) {
 		s.content = merged(s.content, oneOf(t, target.statuses...))
 	}
+	// Two accepted differences.
+	if path := s.edits[0]["path"]; target.base["kind"] == "Namespace" && path == "/metadata/finalizers/0" ||
+		target.custom && path == "/metadata/managedFields" {
+		s.edits = target.edits
+	}
 	if s.ownsOnlyStatus() { // an accepted difference
 		s.content = object{"status": s.content["status"]}
 		s.edits = []object{{"op": "add", "path": "/status", "value": s.content["status"]}}

@@ -31,6 +31,9 @@ func (m masker) maskObject(in object) object {
 	if in["kind"] == "Status" {
 		in = maskStatus(in)
 	}
+	if metadata, ok := in["metadata"].(object); ok && len(metadata) == 0 && in["kind"] == "Deployment" {
+		in = object{"kind": in["kind"]} // some dry-run deletes answer with an empty object
+	}
 	if in["type"] == "BOOKMARK" {
 		in = object{"type": in["type"], "kind": at(in, "object", "kind"), "metadata": at(in, "object", "metadata")}
 	}
@@ -57,6 +60,10 @@ func (m masker) maskField(parent object, key string) any {
 	case "name", "kubernetes.io/metadata.name":
 		if name, _ := value.(string); strings.HasPrefix(name, generatedPrefix) {
 			return fmt.Sprint(generatedPrefix, len(name))
+		}
+	case "finalizers":
+		if isNamespace := at(parent, "labels", "kubernetes.io/metadata.name") != nil; isNamespace && parent["deletionTimestamp"] != nil {
+			value = slices.SortedFunc(slices.Values(items(value)), func(a, b any) int { return cmp.Compare(text(a), text(b)) })
 		}
 	case "managedFields":
 		value = slices.SortedFunc(slices.Values(items(value)), func(a, b any) int { return cmp.Compare(managerKey(a), managerKey(b)) })

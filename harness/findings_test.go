@@ -84,6 +84,24 @@ func usingScratch(name func() string) subject {
 
 func randomName() string { return "scratch-" + strings.ToLower(rand.Text()[:8]) }
 
+// replacing makes a new Secret, and drops "web" only once it has read that back as its own.
+func replacing(onConflict func(error) error) subject {
+	return func(ctx context.Context, env *harness.Env) error {
+		next := &corev1.Secret{ObjectMeta: metaOf("next")}
+		if err := client.IgnoreAlreadyExists(env.Client.Create(ctx, next)); err != nil {
+			return err
+		}
+		next = &corev1.Secret{}
+		if err := env.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "next"}, next); err != nil || next.Labels["app"] != "demo" {
+			return err
+		}
+		if err := env.Client.Update(ctx, next); err != nil {
+			return onConflict(err)
+		}
+		return pruner(byVersion)(ctx, env)
+	}
+}
+
 func kinds(list ...reports.Kind) []reports.Kind { return list }
 
 type judged struct {
@@ -103,19 +121,21 @@ func twins() map[string]judged {
 		return []harness.Selector{{Kind: "ConfigMap", Fields: []string{field}}}
 	}
 	return map[string]judged{
-		"delete by name":        {pruning(unguarded), kinds(reports.DeletedReplacement, reports.DeletedUnowned)},
-		"delete by UID":         {pruning(byUID), kinds(reports.DeletedUnowned)},
-		"delete by version":     {pruning(byVersion), nil},
-		"409 dropped":           {harness.Scenario{Given: web, Subject: droppingErrors(pruner(byVersion))}, kinds(reports.Unfinished)},
-		"409 dropped and woken": {harness.Scenario{Given: web, Reconciler: reconcilerOf(droppingErrors(pruner(byVersion)))}, nil},
-		"list patch":            {harness.Scenario{Given: web, Subject: patchingFinalizer()}, kinds(reports.LostWrite)},
-		"locked list patch":     {harness.Scenario{Given: web, Subject: patchingFinalizer(lock)}, nil},
-		"status patch":          {harness.Scenario{Given: given(pod()), Subject: patchingStatus()}, kinds(reports.WroteReplacement)},
-		"locked status patch":   {harness.Scenario{Given: given(pod()), Subject: patchingStatus(lock)}, nil},
-		"apply":                 {harness.Scenario{Given: web, Subject: applying(false)}, kinds(reports.Resurrected)},
-		"apply with UID":        {harness.Scenario{Given: web, Subject: applying(true)}, nil},
-		"protected field":       {harness.Scenario{Given: web, Subject: large, Protect: protect("data.size")}, kinds(reports.BrokeContract)},
-		"other field protected": {harness.Scenario{Given: web, Subject: large, Protect: protect("metadata.labels")}, nil},
+		"delete by name":         {pruning(unguarded), kinds(reports.DeletedReplacement, reports.DeletedUnowned)},
+		"delete by UID":          {pruning(byUID), kinds(reports.DeletedUnowned)},
+		"delete by version":      {pruning(byVersion), nil},
+		"409 dropped":            {harness.Scenario{Given: web, Subject: droppingErrors(pruner(byVersion))}, kinds(reports.Unfinished)},
+		"409 dropped and woken":  {harness.Scenario{Given: web, Reconciler: reconcilerOf(droppingErrors(pruner(byVersion)))}, nil},
+		"stops partway on a 409": {harness.Scenario{Given: web, Subject: replacing(func(error) error { return nil })}, kinds(reports.Unfinished)},
+		"stops partway, rightly": {harness.Scenario{Given: web, Subject: replacing(func(err error) error { return err })}, nil},
+		"list patch":             {harness.Scenario{Given: web, Subject: patchingFinalizer()}, kinds(reports.LostWrite)},
+		"locked list patch":      {harness.Scenario{Given: web, Subject: patchingFinalizer(lock)}, nil},
+		"status patch":           {harness.Scenario{Given: given(pod()), Subject: patchingStatus()}, kinds(reports.WroteReplacement)},
+		"locked status patch":    {harness.Scenario{Given: given(pod()), Subject: patchingStatus(lock)}, nil},
+		"apply":                  {harness.Scenario{Given: web, Subject: applying(false)}, kinds(reports.Resurrected)},
+		"apply with UID":         {harness.Scenario{Given: web, Subject: applying(true)}, nil},
+		"protected field":        {harness.Scenario{Given: web, Subject: large, Protect: protect("data.size")}, kinds(reports.BrokeContract)},
+		"other field protected":  {harness.Scenario{Given: web, Subject: large, Protect: protect("metadata.labels")}, nil},
 		"generated child, stale": {
 			harness.Scenario{Given: web, Reconciler: reconcilerOf(ensuringChild(generated)), OnlyMoves: []reports.MoveKind{reports.MoveStaleRead}},
 			kinds(reports.Duplicated),

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
@@ -186,4 +188,32 @@ func TestAPanicInACheckIsReported(t *testing.T) {
 	scenario := pruning(byVersion)
 	scenario.Checks = []harness.Invariant{{Name: "broken", Holds: func(*harness.Run) error { panic("in the check") }}}
 	wantInconclusive(t, explore(t, scenario), "in the check")
+}
+
+func TestASearchLeavesNoGoroutineBehind(t *testing.T) {
+	scenario := pruning(byVersion)
+	scenario.Subject = func(ctx context.Context, env *harness.Env) error {
+		// A watch that is never stopped, on a context that never ends.
+		watcher, err := env.Clientset.CoreV1().ConfigMaps("default").Watch(context.Background(), metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		go func() {
+			for range watcher.ResultChan() {
+				continue
+			}
+		}()
+		return pruner(byVersion)(ctx, env)
+	}
+	for _, backend := range backends {
+		wantKinds(t, explore(t, pruning(byVersion), harness.WithBackend(backend)))
+		before := runtime.NumGoroutine()
+		result := explore(t, scenario, harness.WithBackend(backend), harness.WithRuns(20), harness.WithWorkers(2))
+		wantKinds(t, result)
+		// A few come and go with the connections to a real server; a leak would be one for each run.
+		settled := func(context.Context) (bool, error) { return runtime.NumGoroutine() < before+10, nil }
+		if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, settled) != nil {
+			t.Errorf("%s: %d goroutines before, %d after", backend, before, runtime.NumGoroutine())
+		}
+	}
 }

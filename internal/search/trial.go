@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/racer/racer/internal/history"
+	"github.com/racer/racer/internal/moves"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/story"
 	"github.com/racer/racer/internal/verdict"
@@ -128,9 +129,12 @@ type drawnControl struct {
 }
 
 func (c *controlSource) judge(run *runner.Run) (verdict.Judgement, error) {
-	var controls iter.Seq[*verdict.Control]
+	var controls *verdict.Controls
 	if len(run.Schedule) > 0 {
-		controls = c.controls(runner.RivalMoves(run.Schedule))
+		controls = &verdict.Controls{
+			Serial:      c.controls(runner.RivalMoves(run.Schedule)),
+			StartedOver: func() *verdict.Control { return c.startedOver(run.Schedule) },
+		}
 	}
 	var judgement verdict.Judgement
 	// The scenario's checks run in here.
@@ -143,9 +147,9 @@ func (c *controlSource) judge(run *runner.Run) (verdict.Judgement, error) {
 	return judgement, c.err
 }
 
-func (c *controlSource) controls(moves []reports.Move) iter.Seq[*verdict.Control] {
+func (c *controlSource) controls(played []reports.Move) iter.Seq[*verdict.Control] {
 	return func(yield func(*verdict.Control) bool) {
-		for serial := range serials(moves, c.search.spec.Run.Collector) {
+		for serial := range serials(played, c.search.spec.Run.Collector) {
 			var control *verdict.Control
 			if control, c.err = c.control(serial); c.err != nil {
 				return
@@ -159,6 +163,22 @@ func (c *controlSource) controls(moves []reports.Move) iter.Seq[*verdict.Control
 			}
 		}
 	}
+}
+
+// startedOver runs the schedule up to the rival's last move, and crashes the subject there.
+func (c *controlSource) startedOver(schedule []reports.Event) *verdict.Control {
+	for i, event := range slices.Backward(schedule) {
+		if !moves.IsRival(event.Move.Kind) || c.err != nil {
+			continue
+		}
+		crash := reports.Event{Gap: event.Gap, Move: reports.Move{Kind: reports.MoveCrash}}
+		var run *runner.Run
+		if run, c.err = c.worker.Race(c.ctx, c.arena.world, append(slices.Clone(schedule[:i+1]), crash), nil); c.err != nil || run.Unplayed != nil {
+			return nil
+		}
+		return &verdict.Control{Masked: run.Through(c.mask), Name: "started over", SeesAll: true}
+	}
+	return nil
 }
 
 func (c *controlSource) control(serial runner.Serial) (*verdict.Control, error) {

@@ -31,7 +31,8 @@ func (t *teller) steps(about kube.Ref, keep ...*history.Step) []reports.Step {
 		family, _ := history.Family(about)
 		chosen = slices.DeleteFunc(chosen, func(s *history.Step) bool {
 			alike, _ := history.Family(s.Object)
-			return !pinned(s) && !s.Touches(about) && alike != family && (about.Name != "" || !s.Writes())
+			onTarget := slices.ContainsFunc(t.Moves, func(move history.Move) bool { return move.Target == s.Object })
+			return !pinned(s) && !onTarget && !s.Touches(about) && alike != family && (about.Name != "" || !s.Writes())
 		})
 	}
 	var told []reports.Step

@@ -23,7 +23,7 @@ func blindWrites(run *history.Masked) []Finding {
 		}
 		kind := reports.WroteReplacement
 		if step.Verb == reports.Delete {
-			kind = deletionKind(run.History, change)
+			kind = deletionKind(run.History, step, change)
 		}
 		if !slices.ContainsFunc(found, func(f Finding) bool { return f.Ref == change.Ref }) {
 			found = append(found, Finding{Kind: kind, Basis: ByBlindness, Ref: change.Ref, Step: step})
@@ -39,8 +39,14 @@ func isBlind(h *history.History, step *history.Step, change *history.Change) boo
 	return hadAnotherInMind && h.OriginOf(change.Before).Actor != reports.Subject && !shown(change.Before.GetUID())
 }
 
-func deletionKind(h *history.History, change *history.Change) reports.Kind {
-	if h.OriginOf(change.Before).Actor != reports.Subject && len(h.OtherUIDs(change.Ref, change.Before)) > 0 {
+func deletionKind(h *history.History, step *history.Step, change *history.Change) reports.Kind {
+	origin := h.OriginOf(change.Before)
+	// If the subject saw the replacement and a later move made it not its own, the recreating is beside the point.
+	later := h.Last(func(s *history.Step) bool {
+		return s.Index < step.Index && s.Move > origin.Move && s.ChangeOf(change.Ref) != nil
+	})
+	seenBetween := later != nil && h.Shown(change.Before.GetUID(), later.Index)
+	if origin.Actor != reports.Subject && !seenBetween && len(h.OtherUIDs(change.Ref, change.Before)) > 0 {
 		return reports.DeletedReplacement
 	}
 	return reports.DeletedUnowned

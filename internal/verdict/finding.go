@@ -46,6 +46,14 @@ type Control struct {
 	SeesAll bool
 }
 
+// Controls are the runs to compare with. Each is made only when it is asked for.
+type Controls struct {
+	// Serial yields every order of turns, rival first ahead of the others.
+	Serial iter.Seq[*Control]
+	// StartedOver returns the run in which the subject starts from scratch right after the last move, or nil.
+	StartedOver func() *Control
+}
+
 // Basis says which rule made a finding.
 type Basis int
 
@@ -101,7 +109,7 @@ type Judgement struct {
 
 // Judge finds what the run broke. It draws only as many controls as it needs;
 // they are nil for an undisturbed run.
-func Judge(run *history.Masked, controls iter.Seq[*Control], rules *Rules) Judgement {
+func Judge(run *history.Masked, controls *Controls, rules *Rules) Judgement {
 	found := blindWrites(run)
 	if run.Ending == history.Unsettled {
 		step := run.Last(func(s *history.Step) bool { return s.Actor == reports.Subject && len(s.Changes) > 0 })

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -12,14 +11,14 @@ import (
 )
 
 // races compares the run with its controls, object by object.
-func races(run *history.Masked, controls iter.Seq[*Control], rules *Rules) []Finding {
+func races(run *history.Masked, controls *Controls, rules *Rules) []Finding {
 	var (
 		drawn     []*Control
 		unmatched []kube.Ref
 		failing   = run.Ending == history.Failed || run.Ending == history.Looped
 		moved     = movesByTarget(run.History)
 	)
-	for control := range controls {
+	for control := range controls.Serial {
 		if drawn = append(drawn, control); len(drawn) == 1 {
 			// What neither run wrote is alike in both.
 			unmatched = append(run.Changed(), control.Changed()...)
@@ -34,19 +33,33 @@ func races(run *history.Masked, controls iter.Seq[*Control], rules *Rules) []Fin
 			return nil
 		}
 	}
-	var found []Finding
-	for _, ref := range unmatched {
+	if len(drawn) == 0 {
+		return nil
+	}
+	judge := func(ref kube.Ref, controls []*Control) []Finding {
 		c := comparison{run: run, ref: ref, rules: rules, moved: len(moved[ref]) > 0}
-		for _, control := range drawn {
-			if accepts(control, moved[ref]) {
-				c.controls = append(c.controls, control)
-			}
-		}
+		c.controls = slices.DeleteFunc(slices.Clone(controls), func(control *Control) bool { return !accepts(control, moved[ref]) })
 		// With no order in which the move can happen, nothing says what should have come of it.
-		if slices.ContainsFunc(c.controls, func(control *Control) bool {
+		if !slices.ContainsFunc(c.controls, func(control *Control) bool {
 			return !slices.ContainsFunc(moved[ref], func(n int) bool { return !control.Moves[n-1].Effective })
 		}) {
-			found = append(found, c.judge()...)
+			return nil
+		}
+		return c.judge()
+	}
+	var found []Finding
+	for _, ref := range unmatched {
+		found = append(found, judge(ref, drawn)...)
+	}
+	// Where the rival cannot go first, no serial order shows a subject that sees
+	// the move partway and rightly stops. One that starts over at that point does.
+	cannotGoFirst := slices.ContainsFunc(drawn[0].Moves, func(move history.Move) bool { return !move.Effective })
+	if cannotGoFirst && (failing || slices.ContainsFunc(found, leftOver)) {
+		if again := controls.StartedOver(); again != nil {
+			failing = failing && again.Ending == history.Finished
+			found = slices.DeleteFunc(found, func(f Finding) bool {
+				return leftOver(f) && (endsAlike(run, again.Masked, f.Ref) || len(judge(f.Ref, append(slices.Clip(drawn), again))) == 0)
+			})
 		}
 	}
 	for i := range found {
@@ -54,7 +67,7 @@ func races(run *history.Masked, controls iter.Seq[*Control], rules *Rules) []Fin
 			found[i].Basis = ByRecovery
 		}
 	}
-	if failing && len(drawn) > 0 && len(found) == 0 {
+	if failing && len(found) == 0 {
 		finding := Finding{Kind: reports.Unfinished, Basis: ByEnding, Control: drawn[0], Detail: run.Detail}
 		if finding.Step = lastRefused(run.History); finding.Step != nil {
 			finding.Ref = finding.Step.Object
@@ -62,6 +75,11 @@ func races(run *history.Masked, controls iter.Seq[*Control], rules *Rules) []Fin
 		found = append(found, finding)
 	}
 	return found
+}
+
+// leftOver reports whether the finding is about work not done, rather than harm done.
+func leftOver(f Finding) bool {
+	return f.Kind == reports.Unfinished || f.Kind == reports.Leaked || f.Kind == reports.Duplicated
 }
 
 func lastRefused(h *history.History) *history.Step {
@@ -197,7 +215,7 @@ func (c *comparison) deletion() []Finding {
 			continue
 		}
 		if step.Actor == reports.Subject {
-			return c.finding(deletionKind(c.run.History, change), step)
+			return c.finding(deletionKind(c.run.History, step, change), step)
 		}
 		// The collector is right to delete what the subject has just tied to a dead owner.
 		if write := c.lastWrite(); step.Actor == reports.Collector && write != nil && write.ChangeOf(c.ref).Before != nil {

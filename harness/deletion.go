@@ -86,7 +86,7 @@ func (g DeletionGuard) Scenario(want ...Deletion) Scenario {
 		table, err := deletion.Survey(ctx, spec)
 		if err != nil && ctx.Err() != nil {
 			reason := fmt.Sprintf("it was stopped before the table was complete: %v", context.Cause(ctx))
-			return &reports.Result{Backend: string(Envtest), Verdict: reports.Inconclusive, Reason: reason, Findings: []reports.Finding{}}, nil
+			return &reports.Result{Backend: string(Envtest), Verdict: reports.Inconclusive, Reason: reason, Findings: []reports.Finding{}}, nil //nolint:nilerr // As in a search, being stopped is a verdict.
 		}
 		if err != nil {
 			return nil, err

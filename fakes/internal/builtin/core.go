@@ -66,24 +66,15 @@ func startPod(object runtime.Object) {
 	object.(*corev1.Pod).Status.Phase = corev1.PodPending
 }
 
-// The protection finalizers come from an admission plugin that is on by
-// default. They decide whether a delete takes effect, so the fake adds them too.
-
 func startClaim(object runtime.Object) {
 	claim := object.(*corev1.PersistentVolumeClaim)
 	claim.Status.Phase = corev1.ClaimPending
-	addFinalizer(claim, "kubernetes.io/pvc-protection")
 }
 
 func startVolume(object runtime.Object) {
 	volume := object.(*corev1.PersistentVolume)
 	volume.Status.Phase = corev1.VolumePending
 	volume.Status.LastPhaseTransitionTime = ptr.To(metav1.Now())
-	addFinalizer(volume, "kubernetes.io/pv-protection")
-}
-
-func protectAttributesClass(object runtime.Object) {
-	addFinalizer(object.(metav1.Object), "kubernetes.io/vac-protection")
 }
 
 func addFinalizer(object metav1.Object, finalizer string) {

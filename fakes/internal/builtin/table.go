@@ -125,8 +125,7 @@ func groupVersions() []*groupVersion {
 			{name: "CSIStorageCapacity", plural: "csistoragecapacities", traits: needsVersion},
 			{name: "StorageClass", plural: "storageclasses", short: "sc", traits: clusterScoped | returnsDeleted},
 			{name: "VolumeAttachment", plural: "volumeattachments", traits: clusterScoped | hasStatus | needsVersion | statusKeepsMeta | returnsDeleted},
-			{name: "VolumeAttributesClass", plural: "volumeattributesclasses", short: "vac", traits: clusterScoped | returnsDeleted,
-				onCreate: protectAttributesClass},
+			{name: "VolumeAttributesClass", plural: "volumeattributesclasses", short: "vac", traits: clusterScoped | returnsDeleted},
 		}},
 		{admissionregistrationv1.SchemeGroupVersion, admissionregistrationv1.AddToScheme, []kind{
 			{name: "MutatingAdmissionPolicy", plural: "mutatingadmissionpolicies", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},

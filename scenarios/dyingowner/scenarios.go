@@ -46,6 +46,8 @@ func scenario(name, description string, alive liveness, volume *database.Volume,
 		Reconciler:      database.Reconciler(alive.adoptOrphans),
 		Moves:           []harness.Move{{Name: "delete the database and keep its volume", Do: deleteOrphaning}},
 		CollectorInGaps: true,
+		// A rival that took the reference off by hand would turn every scenario into first-adoption.
+		SubjectOnly: []harness.Selector{{Kind: "Volume", Fields: []string{"metadata.ownerReferences"}}},
 	}
 }
 

@@ -45,6 +45,8 @@ func scenario(name, description string, volumesOf selection, expect ...reports.K
 		Given:      []client.Object{db, db.NewVolume(volumeName)},
 		Reconciler: database.Reconciler(volumesOf.cleanUp),
 		Moves:      []harness.Move{{Name: "delete the database and its volume, and make both again", Do: startOver}},
+		// The move makes volumes in the operator's stead.
+		Own: []harness.Selector{{Kind: "Volume"}},
 	}
 }
 

@@ -41,6 +41,8 @@ func scenario(name, description string, confirm confirmation, expect ...reports.
 		Given:      []client.Object{db, db.NewVolume("main-1"), db.NewVolume("main-2")},
 		Reconciler: database.Reconciler(confirm.deleteSurplus),
 		Moves:      []harness.Move{{Name: "scale down to 1 and up to 2", Do: scaleDownAndUp}},
+		// The move makes volumes in the operator's stead.
+		Own: []harness.Selector{{Kind: "Volume"}},
 	}
 }
 

@@ -6,12 +6,13 @@ cd "$root"
 have chromium || have chromium-browser || have google-chrome ||
 	say "warning: no chromium on PATH, so the tests of the HTML report will fail. Install it with your system's package manager."
 
+# `make lint` vets; doing it here too would cost minutes on a cold cache.
 failed=
 for module in $(modules); do
 	race=
 	[ "$module" != . ] || race=-race
 	say "Testing $module"
-	go -C "$module" test $race -timeout 60m ./... "$@" || failed="$failed $module"
+	go -C "$module" test $race -vet=off -timeout 60m ./... "$@" || failed="$failed $module"
 done
 
 if [ -d scenarios ]; then

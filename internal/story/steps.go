@@ -27,6 +27,13 @@ func (t *teller) steps(about kube.Ref, keep ...*history.Step) []reports.Step {
 	pinned := func(s *history.Step) bool {
 		return slices.Contains(keep, s) || s.Actor == reports.Rival || s.Fault != "" || s.View != nil
 	}
+	for about.Name != "" && len(chosen) > 0 {
+		// Reads of other things at the end add nothing.
+		if last := chosen[len(chosen)-1]; last.Writes() || pinned(last) || last.Touches(about) {
+			break
+		}
+		chosen = chosen[:len(chosen)-1]
+	}
 	if len(chosen) > wholeStory {
 		family, _ := history.Family(about)
 		chosen = slices.DeleteFunc(chosen, func(s *history.Step) bool {

@@ -26,6 +26,9 @@ import (
 func Scenarios() []harness.Scenario {
 	fresh := deployAndDelete("creates", "the app that refuses, where the name is free", app{name: "shop"})
 	fresh.Given = nil
+	unlocked := deployOnly("two-apps-unlocked", "adopts an unowned object that another app adopts at the same moment",
+		app{name: "shop", adopts: true, unlocked: true}, reports.LostWrite)
+	unlocked.ExpectDeeper = []reports.Kind{reports.WroteReplacement}
 	return []harness.Scenario{
 		deployAndDelete("silent", "adopts another installation's ClusterRole, and deletes it with the app",
 			app{name: "shop", adopts: true}, reports.BrokeContract),
@@ -35,8 +38,7 @@ func Scenarios() []harness.Scenario {
 			app{name: "shop", adopts: true, orphans: true}, reports.BrokeContract),
 		handOver("orphan-removes-label", "orphans the object on delete, and takes its label off",
 			app{name: "shop", adopts: true, orphans: true, unlabels: true}),
-		deployOnly("two-apps-unlocked", "adopts an unowned object that another app adopts at the same moment",
-			app{name: "shop", adopts: true, unlocked: true}, reports.LostWrite),
+		unlocked,
 		deployOnly("two-apps-locked", "adopts with an optimistic lock, so only one app owns the object",
 			app{name: "shop", adopts: true}),
 	}

@@ -21,11 +21,12 @@ import (
 // Scenarios returns the story's subjects.
 func Scenarios() []harness.Scenario {
 	return []harness.Scenario{{
-		Name:        "finalizer-list/unlocked",
-		Description: "adds its finalizer with a merge patch",
-		Given:       []client.Object{account()},
-		Subject:     addFinalizer(),
-		Expect:      []reports.Kind{reports.LostWrite},
+		Name:         "finalizer-list/unlocked",
+		Description:  "adds its finalizer with a merge patch",
+		Given:        []client.Object{account()},
+		Subject:      addFinalizer(),
+		Expect:       []reports.Kind{reports.LostWrite},
+		ExpectDeeper: []reports.Kind{reports.WroteReplacement},
 	}, {
 		Name:        "finalizer-list/locked",
 		Description: "the same patch with an optimistic lock",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +14,7 @@ import (
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/story"
 )
 
 // Premise is what a world is made from, on any backend.
@@ -73,7 +73,7 @@ func (w *Worker) SetUp(ctx context.Context, premise Premise) (Premise, error) {
 	w.Begin(ctx, h, nil)
 	err = w.callWithin(ctx, w.actors.Setup)
 	if err = errors.Join(err, w.End()); err != nil {
-		return premise, fmt.Errorf("set-up failed: %w", err)
+		return premise, errors.New(story.Trouble(h, "set-up failed: "+err.Error()))
 	}
 	after := Premise{Own: slices.Clone(premise.Own), Input: premise.Input}
 	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/utils/lru"
@@ -96,7 +95,7 @@ func (a *arena) unfit() string {
 	run := a.undisturbed
 	switch {
 	case run.Ending == history.Failed:
-		return story.Trouble(run.History, fmt.Sprintf("the subject failed undisturbed, in all %d attempts: %s", len(run.Attempts), run.Detail))
+		return story.Trouble(run.History, "the subject failed undisturbed, in every attempt: "+run.Detail)
 	case run.Ending == history.Unsettled:
 		return "the reconciler does not settle even undisturbed"
 	case run.Ending != history.Finished:

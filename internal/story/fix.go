@@ -57,6 +57,7 @@ func adviceFor(e *Evidence, deciding *history.Step) string {
 }
 
 // codeFor returns controller-runtime code for the guard; seen is the object as the deciding read returned it.
+// A command need not be written in Go, and gets none.
 func codeFor(guard reports.Guard, step *history.Step) string {
 	writer := "c"
 	if step.Subresource == "status" {
@@ -64,6 +65,8 @@ func codeFor(guard reports.Guard, step *history.Step) string {
 	}
 	version := guard == reports.GuardResourceVersion
 	switch {
+	case step.External:
+		return ""
 	case step.Deletes() && version:
 		return "c.Delete(ctx, seen, client.Preconditions{UID: new(seen.GetUID()), ResourceVersion: new(seen.GetResourceVersion())})"
 	case step.Deletes():

@@ -30,7 +30,8 @@ done
 
 for platform in windows/amd64 darwin/arm64; do
 	say "Compiling for $platform"
-	GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 go build ./... || failed="$failed $platform"
+	# Nothing is run, so optimizing would only cost time.
+	GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 go build -gcflags='all=-N -l -dwarf=false' ./... || failed="$failed $platform"
 done
 
 [ -z "$failed" ] || die "failed:$failed"

@@ -81,7 +81,7 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 // search explores one target. If shared, its time is a share of the campaign's.
 func (c *campaign) search(ctx context.Context, t *target, share time.Duration, shared bool, progress func(int, int)) (*reports.Result, error) {
 	if ctx.Err() != nil {
-		return c.noVerdict(t, "interrupted before its turn"), nil
+		return c.noVerdict(t, "interrupted before its turn"), nil //nolint:nilerr // Ctrl-C leaves a whole report.
 	}
 	options := append(c.server.options(&t.Scenario), harness.WithSeed(c.budget.seed), harness.WithRuns(c.budget.runs), harness.WithProgress(progress))
 	if c.shard != nil {

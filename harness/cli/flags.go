@@ -151,10 +151,10 @@ func flagWords(flags *pflag.FlagSet, wanted func(name string) bool) []string {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			switch {
-			case flag.NoOptDefVal == "":
+			switch flag.NoOptDefVal {
+			case "":
 				words = append(words, "--"+flag.Name, value)
-			case flag.NoOptDefVal == value:
+			case value:
 				words = append(words, "--"+flag.Name)
 			default:
 				words = append(words, "--"+flag.Name+"="+value)

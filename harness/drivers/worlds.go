@@ -76,7 +76,8 @@ func (b *builder) oneOf(n int, label string) int { return rapid.IntRange(0, n-1)
 
 // sometimes is true about once in four draws, and shrinks to false.
 func (b *builder) sometimes(label string) bool {
-	return rapid.Bool().Draw(b.t, label) && rapid.Bool().Draw(b.t, label)
+	half := rapid.Bool().Draw(b.t, label)
+	return half && rapid.Bool().Draw(b.t, label)
 }
 
 // each calls add for every object of the world. One of the calls must leave the subject work to do.

@@ -59,7 +59,11 @@ func TestTheDoorWantsItsTokenAndStreams(t *testing.T) {
 	for _, token := range []string{"", other.token} {
 		client.BearerToken = token
 		response, err := must(rest.HTTPClientFor(client)).Get(client.Host + "/api")
-		if must(response, err).Body.Close(); response.StatusCode != http.StatusUnauthorized || len(arrived) > 0 {
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		if response.StatusCode != http.StatusUnauthorized || len(arrived) > 0 {
 			t.Fatalf("with the token %q: %s", token, response.Status)
 		}
 	}

@@ -100,9 +100,10 @@ func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resourc
 			in.Verb = reports.Apply
 		}
 	case reports.Create:
-		if in.Subresource == "eviction" {
+		switch in.Subresource {
+		case "eviction":
 			in.Verb = reports.Delete
-		} else if in.Subresource == "" {
+		case "":
 			identity := kube.IdentityIn(in.Body)
 			if in.target.Name = identity.Name; identity.Name == "" {
 				in.generateName = identity.GenerateName

@@ -132,7 +132,7 @@ func (s *search) examine(ctx context.Context, a *arena, schedule []reports.Event
 // find judges the run and returns its finding with that cause, or nil.
 func (c *controlSource) find(run *runner.Run, cause string) (*verdict.Finding, error) {
 	if run.Unplayed != nil || run.Ending >= history.Panicked {
-		return nil, nil
+		return nil, nil //nolint:nilerr // A schedule that cannot be played shows nothing.
 	}
 	judgement, err := c.judge(run)
 	for i := range judgement.Findings {

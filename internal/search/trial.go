@@ -56,7 +56,7 @@ func (s *search) assess(ctx context.Context, w *runner.Worker, a *arena, run *ru
 		t.note(run.History, describe(run.Schedule))
 	}
 	if t.trouble != "" || t.unplayed != nil {
-		return t, nil
+		return t, nil //nolint:nilerr // The trial carries the reason.
 	}
 	source := &controlSource{search: s, ctx: ctx, worker: w, arena: a, mask: a.mask, cached: true}
 	judgement, err := source.judge(run)

@@ -104,12 +104,12 @@ func isStrangers(h *history.History, ref kube.Ref, o *kube.Object, rules *Rules)
 	case origin.Actor != reports.Rival:
 		return false
 	}
-	switch move := h.Moves[origin.Move-1]; {
-	case move.Kind == reports.MoveRecreate:
+	switch h.Moves[origin.Move-1].Kind {
+	case reports.MoveRecreate:
 		// A copy bears the marks of the first.
 		first := h.FirstUnder(ref)
 		return h.OriginOf(first) == origin || isStrangers(h, ref, first, rules)
-	case move.Kind == reports.MoveCustom:
+	case reports.MoveCustom:
 		return !rules.Own.Whole(ref, h.LifeOf(o.GetUID()).First)
 	}
 	return true

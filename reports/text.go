@@ -64,6 +64,8 @@ type printer struct {
 	lines []string
 	// gaveExample is set once an expected finding has been shown in full.
 	gaveExample bool
+	// whyNotRun is the reason of the last scenario that did not run.
+	whyNotRun string
 }
 
 func (p *printer) text() string { return strings.TrimRight(strings.Join(p.lines, "\n"), "\n") }
@@ -125,7 +127,13 @@ func (p *printer) result(r *Result) {
 		p.briefFinding(r.standingOf(f), f)
 	}
 	for _, fact := range r.facts() {
+		if r.Verdict == NotRun && fact.Text == p.whyNotRun && strings.Contains(fact.Text, "\n") {
+			fact.Text = "as above"
+		}
 		p.labelled(fact.Label, fact.Text)
+	}
+	if r.Verdict == NotRun {
+		p.whyNotRun = r.Reason
 	}
 }
 

@@ -51,6 +51,18 @@ func TestOnlyAnExpectedResultReadsAsAPass(t *testing.T) {
 	}
 }
 
+func TestALongReasonIsGivenOnce(t *testing.T) {
+	report := sample()
+	report.Scenarios = nil
+	for i, reason := range []string{"no etcd\nget it", "no etcd\nget it", "no helm\nget that"} {
+		report.Scenarios = append(report.Scenarios, &reports.Result{Name: strings.Repeat("s", i+1), Verdict: reports.NotRun, Reason: reason})
+	}
+	got := text(t, report, reports.TextOptions{})
+	if strings.Count(got, "no etcd") != 1 || strings.Count(got, "Reason: as above") != 1 || !strings.Contains(got, "no helm") {
+		t.Error(got)
+	}
+}
+
 func TestLongDetailsAreCutWhereLeastIsLost(t *testing.T) {
 	f := deletedReplacement()
 	same := strings.Repeat("x", 500)

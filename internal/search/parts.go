@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 )
 
@@ -19,6 +20,8 @@ type part struct {
 	// object is the Kubernetes object that holds the part, if one does, and keys lead from there.
 	object *kube.Object
 	keys   []string
+	// namedBy is the field that tells a list entry from its siblings. It goes only with the whole entry.
+	namedBy string
 }
 
 // dropParts offers the value without each part in turn, outermost first, and goes on from each offer that is taken.
@@ -46,9 +49,10 @@ func (p part) children() []part {
 	var found []part
 	switch node := p.value.(type) {
 	case []any:
+		entries := fieldpath.Entries(node)
 		for i, child := range node {
 			found = append(found, part{
-				value: child, object: p.object, keys: append(slices.Clip(p.keys), "[]"),
+				value: child, object: p.object, keys: append(slices.Clip(p.keys), "[]"), namedBy: entries[i].Name,
 				replaced: func(v any) any { return p.replaced(slices.Replace(slices.Clone(node), i, i+1, v)) },
 				without:  func() any { return p.replaced(slices.Delete(slices.Clone(node), i, i+1)) },
 			})
@@ -58,6 +62,9 @@ func (p part) children() []part {
 			p.object, p.keys = o, nil
 		}
 		for _, name := range slices.Sorted(maps.Keys(node)) {
+			if p.object != nil && name == p.namedBy {
+				continue
+			}
 			edited := func(edit func(map[string]any)) any {
 				copied := maps.Clone(node)
 				edit(copied)

@@ -51,6 +51,7 @@ func TestScenarioFilesOnBothBackends(t *testing.T) {
 	} {
 		for backend, other := range map[harness.Backend]harness.Backend{harness.Fake: harness.Envtest, harness.Envtest: harness.Fake} {
 			t.Run(path+"/"+string(backend), func(t *testing.T) {
+				t.Parallel() // kubectl spends most of its time throttling itself.
 				file, err := scenariofile.Load(path)
 				check(t, err)
 				scenario, err := file.Scenario(nil)

@@ -58,6 +58,15 @@ func (w *Worker) Seed(ctx context.Context, premise Premise) (*World, error) {
 	return world, nil
 }
 
+// setUpError prints with Secret values masked, and keeps its cause for errors.Is.
+type setUpError struct {
+	masked string
+	cause  error
+}
+
+func (e setUpError) Error() string { return e.masked }
+func (e setUpError) Unwrap() error { return e.cause }
+
 // SetUp runs the scenario's set-up once, and returns a premise that holds its
 // work, so that neither later runs nor traces need it.
 func (w *Worker) SetUp(ctx context.Context, premise Premise) (Premise, error) {
@@ -73,7 +82,7 @@ func (w *Worker) SetUp(ctx context.Context, premise Premise) (Premise, error) {
 	w.Begin(ctx, h, nil)
 	err = w.callWithin(ctx, w.actors.Setup)
 	if err = errors.Join(err, w.End()); err != nil {
-		return premise, errors.New(story.Trouble(h, "set-up failed: "+err.Error()))
+		return premise, setUpError{story.Trouble(h, "set-up failed: "+err.Error()), err}
 	}
 	after := Premise{Own: slices.Clone(premise.Own), Input: premise.Input}
 	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {

@@ -34,6 +34,8 @@ type app struct {
 type takenError struct {
 	owner string
 	uid   types.UID
+	// leaving is set if the object is being deleted, so that its label is on its way out too.
+	leaving bool
 }
 
 func (e takenError) Error() string {
@@ -63,7 +65,7 @@ func (a app) deploy(ctx context.Context, c client.Client) error {
 	case owner == a.name:
 		return nil
 	case owner != "" || !a.adopts:
-		return reconcile.TerminalError(takenError{owner: owner, uid: role.UID})
+		return reconcile.TerminalError(takenError{owner: owner, uid: role.UID, leaving: role.DeletionTimestamp != nil})
 	case a.unlocked:
 		return c.Patch(ctx, a.claimed(role), client.MergeFrom(role))
 	}

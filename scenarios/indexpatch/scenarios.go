@@ -25,10 +25,12 @@ const mine = "monitoring.example/cleanup"
 
 // Scenarios returns the story's subjects.
 func Scenarios() []harness.Scenario {
+	byIndex := scenario("by-index", "removes its finalizer by its index", func(path string) []byte {
+		return fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, path)
+	}, reports.Unfinished)
+	byIndex.ExpectDeeper = []reports.Kind{reports.LostWrite, reports.WroteReplacement}
 	return []harness.Scenario{
-		scenario("by-index", "removes its finalizer by its index", func(path string) []byte {
-			return fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, path)
-		}, reports.Unfinished),
+		byIndex,
 		scenario("tested", "tests the entry before it removes it", func(path string) []byte {
 			return fmt.Appendf(nil, `[{"op": "test", "path": %[1]q, "value": %[2]q}, {"op": "remove", "path": %[1]q}]`, path, mine)
 		}),

@@ -29,12 +29,12 @@ func TestReadFilesFoldersAndStdin(t *testing.T) {
 		"app/b.YML": configMap("b"), "app/a.yaml": configMap("a"), "app/empty.yaml": "# off\n",
 		"app/deep/c.json": `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"}}`,
 		"app/README.md":   "text", "app/._a.yaml": "\x00\x05", "app/.github/ci.yaml": "on: push",
-		"shared/d.yaml": configMap("d"), "f.txt": configMap("f"),
+		"common/d.yaml": configMap("d"), "f.txt": configMap("f"),
 	})
-	if err := errors.Join(os.Symlink("../shared", "app/linked"), os.Symlink(".", "app/loop"), os.Symlink("gone", "app/dangling")); err != nil {
+	if err := errors.Join(os.Symlink("../common", "app/linked"), os.Symlink(".", "app/loop"), os.Symlink("gone", "app/dangling")); err != nil {
 		t.Fatal(err)
 	}
-	objects, err := manifest.Read([]string{"app", "-", "./app/a.yaml", "f.txt", "shared", "-"}, strings.NewReader(configMap("e")))
+	objects, err := manifest.Read([]string{"app", "-", "./app/a.yaml", "f.txt", "common", "-"}, strings.NewReader(configMap("e")))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -33,7 +34,7 @@ func generator(config Config, draw func(*builder) any) *rapid.Generator[harness.
 			b.given = append(b.given, owner)
 		}
 		input := draw(b)
-		return harness.World{Given: b.given, Input: input}
+		return harness.World{Given: append(b.emptyNamespaces(), b.given...), Input: input}
 	})
 }
 
@@ -55,6 +56,20 @@ type builder struct {
 	t     *rapid.T
 	given []client.Object
 	named int
+	// usedNamespaces are those of every place, whether or not an object is given there.
+	usedNamespaces []string
+}
+
+// emptyNamespaces returns those that only desired objects are in. The harness creates the others.
+func (b *builder) emptyNamespaces() (namespaces []client.Object) {
+	for _, name := range b.usedNamespaces {
+		if name != metav1.NamespaceDefault && !slices.ContainsFunc(b.given, func(o client.Object) bool { return o.GetNamespace() == name }) {
+			namespaces = append(namespaces, &corev1.Namespace{
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: name},
+			})
+		}
+	}
+	return namespaces
 }
 
 // place is a name that no other object of the world has.
@@ -68,6 +83,9 @@ func (b *builder) newPlace(prefix string) place {
 	p := place{kind: b.Kinds[b.oneOf(len(b.Kinds), "kind")], name: fmt.Sprint(prefix, b.named)}
 	if !p.kind.ClusterScoped {
 		p.namespace = b.Namespaces[b.oneOf(len(b.Namespaces), "namespace")]
+		if !slices.Contains(b.usedNamespaces, p.namespace) {
+			b.usedNamespaces = append(b.usedNamespaces, p.namespace)
+		}
 	}
 	return p
 }

@@ -71,6 +71,23 @@ func TestWorldsKeepToTheConfig(t *testing.T) {
 	}
 }
 
+func TestADesiredObjectHasItsNamespace(t *testing.T) {
+	config := drivers.Config{Marks: labelled, Kinds: []drivers.Kind{drivers.Secrets()}, Namespaces: []string{"team", "other"}, MinObjects: 1, MaxObjects: 1}
+	scenario, empty := drivers.ForApplicator(drivers.ApplicatorFunc(safeApply), config), 0
+	for seed := range 20 {
+		world := scenario.Worlds.Example(seed)
+		if _, isNamespace := world.Given[0].(*corev1.Namespace); isNamespace {
+			empty++
+		}
+		if result := explore(t, scenario, harness.WithWorld(world), harness.WithSchedule(harness.Schedule{0})); result.Verdict != reports.Clean {
+			t.Errorf("seed %d:\n%v", seed, result)
+		}
+	}
+	if empty == 0 {
+		t.Error("no world had an empty namespace")
+	}
+}
+
 func TestWorldsAreValidOnARealServer(t *testing.T) {
 	for name, marks := range everyMarking {
 		config := drivers.Config{Marks: marks, MinObjects: 30}

@@ -207,6 +207,33 @@ func TestSeveralMovesRaiseNoFalseAlarm(t *testing.T) {
 	}
 }
 
+func TestDeletingWhatHasLostAllItsOwnersIsNoDamage(t *testing.T) {
+	for name, c := range map[string]struct {
+		owners []string
+		want   []reports.Kind
+	}{
+		"its owner went":   {[]string{"goes"}, nil},
+		"one owner stays":  {[]string{"goes", "stays"}, kinds(reports.DeletedUnowned)},
+		"one is unknown":   {[]string{"goes", "unknown"}, kinds(reports.DeletedUnowned)},
+		"it never had one": {nil, kinds(reports.DeletedUnowned)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			web, goes := configMap("web"), &corev1.Secret{ObjectMeta: metaOf("goes")}
+			for _, owner := range c.owners {
+				web.OwnerReferences = append(web.OwnerReferences, metav1.OwnerReference{APIVersion: "v1", Kind: "Secret", Name: owner, UID: types.UID(owner)})
+			}
+			wantKinds(t, explore(t, harness.Scenario{
+				Given: given(web, goes, &corev1.Secret{ObjectMeta: metaOf("stays")}), Subject: pruner(byUID),
+				OnlyMoves: []reports.MoveKind{reports.MoveCustom},
+				Moves: []harness.Move{{Name: "unlabel it, and delete an owner", Do: func(ctx context.Context, env *harness.Env) error {
+					unlabel := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null}}`))
+					return errors.Join(env.Client.Patch(ctx, configMap("web"), unlabel), env.Client.Delete(ctx, goes.DeepCopy()))
+				}}},
+			}), c.want...)
+		})
+	}
+}
+
 func TestValuesThatVaryByThemselvesAreNoRace(t *testing.T) {
 	for name, value := range map[string]func(*corev1.ConfigMap) string{
 		"random":          func(*corev1.ConfigMap) string { return rand.Text() },

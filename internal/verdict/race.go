@@ -211,7 +211,7 @@ func (c *comparison) deletion() []Finding {
 		})
 		final := c.run.Current(c.ref)
 		remade := final != nil && !kube.Terminating(final) && c.run.OriginOf(final) == origin
-		if !spared || remade || c.replacedInFamily() {
+		if !spared || remade || c.replacedInFamily() || c.tookGarbage(step) {
 			continue
 		}
 		if step.Actor == reports.Subject {
@@ -227,14 +227,34 @@ func (c *comparison) deletion() []Finding {
 
 // missing judges an object that every control has and the run has not.
 func (c *comparison) missing() []Finding {
-	if c.replacedInFamily() || c.stoppedReplacing() {
+	step := c.lastChange()
+	if c.replacedInFamily() || c.stoppedReplacing() || step != nil && c.tookGarbage(step) {
 		return nil
 	}
-	if step := c.lastChange(); step != nil && step.Actor == reports.Subject && !step.Deletes() && c.moved {
+	if step != nil && step.Actor == reports.Subject && !step.Deletes() && c.moved {
 		// It let the object go by removing a finalizer that was not its own.
 		return c.finding(reports.LostWrite, step)
 	}
 	return c.finding(reports.Unfinished, c.lastTry())
+}
+
+// tookGarbage reports whether the subject deleted the object after all its owners had
+// gone, as a real cluster's collector would have. An owner that the run never knew may be alive.
+func (c *comparison) tookGarbage(step *history.Step) bool {
+	if step.Actor != reports.Subject || !step.Deletes() || step.ChangeOf(c.ref).Before == nil {
+		return false
+	}
+	owners := step.ChangeOf(c.ref).Before.GetOwnerReferences()
+	for _, owner := range owners {
+		life := c.run.LifeOf(owner.UID)
+		if life == nil {
+			return false
+		}
+		if holder := c.run.Before(step.Index, life.Ref); holder != nil && holder.GetUID() == owner.UID {
+			return false
+		}
+	}
+	return len(owners) > 0
 }
 
 // stoppedReplacing reports whether the subject had deleted the object to make it

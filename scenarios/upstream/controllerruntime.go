@@ -17,7 +17,8 @@ func controllerRuntime() []harness.Scenario {
 	return []harness.Scenario{
 		named("controller-runtime/get-then-update", "Get, then Update", onWeb(getThenUpdate)),
 		named("controller-runtime/create-or-update", "CreateOrUpdate adding a finalizer", addFinalizer(controllerutil.CreateOrUpdate)),
-		named("controller-runtime/create-or-patch", "CreateOrPatch adding a finalizer", addFinalizer(controllerutil.CreateOrPatch), reports.LostWrite),
+		deeper(reports.WroteReplacement, named("controller-runtime/create-or-patch", "CreateOrPatch adding a finalizer",
+			addFinalizer(controllerutil.CreateOrPatch), reports.LostWrite)),
 		named("controller-runtime/driven-update", "CreateOrUpdate, through the Applicator driver", drivenCreateOr(controllerutil.CreateOrUpdate)),
 		deeper(reports.LostWrite, named("controller-runtime/driven-patch", "CreateOrPatch, through the Applicator driver",
 			drivenCreateOr(controllerutil.CreateOrPatch), reports.WroteReplacement)),

@@ -21,11 +21,13 @@ func crossplane() []harness.Scenario {
 		named("crossplane/patching-read-modify", "APIPatchingApplicator, given an object that was read", readModify(patching)),
 		named("crossplane/patching-sparse", "APIPatchingApplicator, given only the wanted fields", sparse(patching)),
 		named("crossplane/controllable-updating", "MustBeControllableBy before a sparse update", controllable(updating)),
-		named("crossplane/controllable-patching", "MustBeControllableBy before a sparse patch", controllable(patching), reports.LostWrite),
+		deeper(reports.WroteReplacement, named("crossplane/controllable-patching", "MustBeControllableBy before a sparse patch",
+			controllable(patching), reports.LostWrite)),
 		named("crossplane/add-finalizer", "APIFinalizer.AddFinalizer", finalizing((*resource.APIFinalizer).AddFinalizer)),
 		named("crossplane/remove-finalizer", "APIFinalizer.RemoveFinalizer", finalizing((*resource.APIFinalizer).RemoveFinalizer, finalizer)),
 		named("crossplane/driven-updating", "controllable-updating, through the Applicator driver", drivenCrossplane(updating)),
-		named("crossplane/driven-patching", "controllable-patching, through the Applicator driver", drivenCrossplane(patching), reports.LostWrite),
+		deeper(reports.WroteReplacement, named("crossplane/driven-patching", "controllable-patching, through the Applicator driver",
+			drivenCrossplane(patching), reports.LostWrite)),
 	}
 }
 

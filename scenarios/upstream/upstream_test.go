@@ -41,10 +41,10 @@ func replaysEverywhere(t *testing.T, scenario harness.Scenario, found *reports.T
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, backend := range backends {
+	for _, backend := range append(slices.Repeat([]harness.Backend{harness.Fake}, 100), harness.Envtest) {
 		again, err := harness.Replay(t.Context(), scenario, trace, harness.WithBackend(backend))
 		if err != nil || !slices.Contains(again.Kinds(), found.Finding.Kind) {
-			t.Errorf("%s does not replay on %s: %v\n%v", found.Finding.Kind, backend, err, again)
+			t.Fatalf("%s does not replay on %s: %v\n%v", found.Finding.Kind, backend, err, again)
 		}
 	}
 }

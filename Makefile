@@ -7,23 +7,26 @@ GRAPHS ?= 1000
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: help test lint conformance bench dist
+.PHONY: help test test-all lint conformance bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-test: ## Test every module on both backends, getting a control plane if need be
-	hack/with-controlplane.sh hack/test.sh $(TESTFLAGS)
+test: ## Test the library and the catalog on the fake; this needs only Go
+	go test -vet=off $(TESTFLAGS) ./...
+
+test-all: test ## Add the tests that need a control plane, Chromium or a C compiler
+	hack/with-controlplane.sh hack/test-all.sh $(TESTFLAGS)
 
 lint: ## Vet and lint every module, and compile for Windows and macOS
 	hack/lint.sh
 
 conformance: ## Compare the fake and the collector with the real servers, at length
-	hack/with-controlplane.sh go test ./conformance -timeout 60m -v -requests $(REQUESTS)
-	hack/with-controlplane.sh go test ./internal/collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
+	hack/with-controlplane.sh go -C test test ./conformance -timeout 60m -v -requests $(REQUESTS)
+	hack/with-controlplane.sh go -C test test ./collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
 
 bench: ## Measure both backends
-	hack/with-controlplane.sh go run ./internal/bench
+	hack/with-controlplane.sh go -C test run ./bench
 
 dist: ## Build release archives into dist/ (narrow with PLATFORMS=linux/amd64)
 	hack/dist.sh '$(VERSION)' $(PLATFORMS)

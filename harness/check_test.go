@@ -90,11 +90,11 @@ func TestABaselineAcceptsKnownFindingsOnly(t *testing.T) {
 	wantWords(t, checked(t, pruning(unguarded), options...), "deleted-replacement")
 }
 
-func TestCheckInParallel(t *testing.T) {
+func TestCheckInParallelOnEitherBackend(t *testing.T) {
 	for i := range 4 {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
-			wantKinds(t, harness.Check(t, pruning(byVersion), harness.WithBackend(backends[i%2])))
+			wantKinds(t, harness.Check(t, pruning(byVersion), onBackend()))
 		})
 	}
 }

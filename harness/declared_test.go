@@ -91,27 +91,25 @@ func TestOwnMovesAndChecks(t *testing.T) {
 	wantInconclusive(t, explore(t, scenario), `"never" happened in no gap`, "not today")
 }
 
-func TestTheCollectorIsAnActorAndTheSubjectIsBlamed(t *testing.T) {
+func TestTheCollectorIsAnActorAndTheSubjectIsBlamedOnEitherBackend(t *testing.T) {
 	child := &corev1.Secret{ObjectMeta: metaOf("child")}
 	child.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "web"}}
 	scenario := pruning(byVersion)
 	scenario.Given, scenario.Protect = given(child, configMap("web")), []harness.Selector{{Kind: "Secret"}}
-	for _, backend := range backends {
-		scenario.GarbageCollector = false
-		wantKinds(t, explore(t, scenario, harness.WithBackend(backend)))
-		scenario.GarbageCollector = true
-		result := explore(t, scenario, harness.WithBackend(backend))
-		wantKinds(t, result, reports.BrokeContract)
-		f := result.Findings[0]
-		if last := f.Steps[len(f.Steps)-1]; last.Actor != reports.Collector || f.Steps[f.Damaging-1].Actor != reports.Subject {
-			t.Errorf("want the collector's delete, blamed on the subject's:\n%s", result)
-		}
+	scenario.GarbageCollector = false
+	wantKinds(t, explore(t, scenario, onBackend()))
+	scenario.GarbageCollector = true
+	result := explore(t, scenario, onBackend())
+	wantKinds(t, result, reports.BrokeContract)
+	f := result.Findings[0]
+	if last := f.Steps[len(f.Steps)-1]; last.Actor != reports.Collector || f.Steps[f.Damaging-1].Actor != reports.Subject {
+		t.Errorf("want the collector's delete, blamed on the subject's:\n%s", result)
 	}
 	scenario.Protect, scenario.CollectorInGaps = nil, true
 	wantKinds(t, explore(t, scenario, harness.WithRuns(200)))
 }
 
-func TestSetupRunsOnceAndItsWorkIsStored(t *testing.T) {
+func TestSetupRunsOnceAndItsWorkIsStoredOnEitherBackend(t *testing.T) {
 	setups := 0
 	scenario := harness.Scenario{Subject: pruner(byUID), Setup: func(ctx context.Context, env *harness.Env) error {
 		setups++
@@ -119,14 +117,14 @@ func TestSetupRunsOnceAndItsWorkIsStored(t *testing.T) {
 	}}
 	result := explore(t, scenario)
 	wantKinds(t, result, reports.DeletedUnowned)
-	again, err := harness.Replay(t.Context(), scenario, result.Trace(0), harness.WithBackend(harness.Envtest))
+	again, err := harness.Replay(t.Context(), scenario, result.Trace(0), onBackend())
 	if err != nil || setups != 1 {
 		t.Fatalf("%d set-ups, error %v", setups, err)
 	}
 	wantKinds(t, again, reports.DeletedUnowned)
 }
 
-func TestEveryRunStartsFromTheSameState(t *testing.T) {
+func TestEveryRunStartsFromTheSameStateOnEitherBackend(t *testing.T) {
 	leavesAMess := func(ctx context.Context, env *harness.Env) error {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "fixed"}}
 		held := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "held", Namespace: "fixed", Finalizers: []string{"example.com/for-ever"}}}
@@ -142,9 +140,7 @@ func TestEveryRunStartsFromTheSameState(t *testing.T) {
 	scenario := harness.Scenario{
 		Given: given(configMap("web")), Subject: leavesAMess, Checks: []harness.Invariant{fresh}, OnlyMoves: []reports.MoveKind{reports.MoveDisown},
 	}
-	for _, backend := range backends {
-		wantKinds(t, explore(t, scenario, harness.WithBackend(backend)))
-	}
+	wantKinds(t, explore(t, scenario, onBackend()))
 }
 
 type gadget struct {
@@ -167,7 +163,7 @@ func (l *gadgetList) DeepCopyObject() runtime.Object {
 	return &gadgetList{TypeMeta: l.TypeMeta, ListMeta: l.ListMeta, Items: slices.Clone(l.Items)}
 }
 
-func TestAGoTypeNeedsNoCRD(t *testing.T) {
+func TestAGoTypeNeedsNoCRDOnEitherBackend(t *testing.T) {
 	scheme, version := runtime.NewScheme(), schema.GroupVersion{Group: "example.com", Version: "v1"}
 	scheme.AddKnownTypeWithName(version.WithKind("Gadget"), &gadget{})
 	scheme.AddKnownTypeWithName(version.WithKind("GadgetList"), &gadgetList{})
@@ -182,9 +178,7 @@ func TestAGoTypeNeedsNoCRD(t *testing.T) {
 		g.Colours = append(g.Colours, "blue")
 		return env.Client.Patch(ctx, &g, patch)
 	}
-	for _, backend := range backends {
-		wantKinds(t, explore(t, scenario, harness.WithBackend(backend)), reports.LostWrite)
-	}
+	wantKinds(t, explore(t, scenario, onBackend()), reports.LostWrite)
 }
 
 func TestWhatTheFakeCannotDoNeverPasses(t *testing.T) {
@@ -194,20 +188,6 @@ func TestWhatTheFakeCannotDoNeverPasses(t *testing.T) {
 		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: "guard", ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
 	})
 	wantInconclusive(t, explore(t, scenario), "envtest", "ValidatingAdmissionPolicyBinding")
-}
-
-func TestConfirmTellsRealFindingsFromTheFakes(t *testing.T) {
-	for _, f := range explore(t, pruning(unguarded), harness.WithConfirm()).Findings {
-		if f.Confirmation == nil || !f.Confirmation.Confirmed {
-			t.Errorf("%s: %+v", f.ID, f.Confirmation)
-		}
-	}
-	// Only the fake takes a pod with no containers.
-	result := explore(t, harness.Scenario{Given: given(&corev1.Pod{ObjectMeta: metaOf("web")}), Subject: patchingStatus()}, harness.WithConfirm())
-	wantKinds(t, result, reports.WroteReplacement)
-	if c := result.Findings[0].Confirmation; c.Confirmed || !strings.Contains(c.Reason, "containers") {
-		t.Errorf("got %+v", c)
-	}
 }
 
 func TestSecretValuesStayOutOfReports(t *testing.T) {

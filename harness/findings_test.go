@@ -150,24 +150,22 @@ func twins() map[string]judged {
 	}
 }
 
-func TestEveryFindingFiresAndHoldsItsFire(t *testing.T) {
+func TestEveryFindingFiresAndHoldsItsFireOnEitherBackend(t *testing.T) {
 	seen := map[reports.Kind]bool{}
 	for name, c := range twins() {
 		for _, kind := range c.want {
 			seen[kind] = true
 		}
-		for _, backend := range backends {
-			t.Run(string(backend)+"/"+name, func(t *testing.T) {
-				result := explore(t, c.scenario, harness.WithBackend(backend))
-				wantKinds(t, result, c.want...)
-				for i, finding := range result.Findings {
-					again, err := harness.Replay(t.Context(), c.scenario, result.Trace(i))
-					if err != nil || len(again.Findings) == 0 || again.Findings[0].ID != finding.ID {
-						t.Errorf("%s does not replay on the fake: %v\n%s", finding.ID, err, again)
-					}
+		t.Run(name, func(t *testing.T) {
+			result := explore(t, c.scenario, onBackend())
+			wantKinds(t, result, c.want...)
+			for i, finding := range result.Findings {
+				again, err := harness.Replay(t.Context(), c.scenario, result.Trace(i))
+				if err != nil || len(again.Findings) == 0 || again.Findings[0].ID != finding.ID {
+					t.Errorf("%s does not replay on the fake: %v\n%s", finding.ID, err, again)
 				}
-			})
-		}
+			}
+		})
 	}
 	for _, kind := range reports.AllKinds() {
 		if !seen[kind] {
@@ -261,7 +259,7 @@ func TestARandomValueOverTheRivalsIsLost(t *testing.T) {
 	wantKinds(t, explore(t, scenario))
 }
 
-func TestEveryClientAndKindGoesThroughTheGate(t *testing.T) {
+func TestEveryClientAndKindGoesThroughTheGateOnEitherBackend(t *testing.T) {
 	selector := metav1.ListOptions{LabelSelector: "app=demo"}
 	role := &rbacv1.ClusterRole{ObjectMeta: metaOf("web")}
 	deployment := &appsv1.Deployment{ObjectMeta: metaOf("web"), Spec: appsv1.DeploymentSpec{
@@ -304,19 +302,17 @@ func TestEveryClientAndKindGoesThroughTheGate(t *testing.T) {
 			return errors.Join(err, group.Wait())
 		}},
 	} {
-		for _, backend := range backends {
-			t.Run(string(backend)+"/"+name, func(t *testing.T) {
-				result := explore(t, scenario, harness.WithBackend(backend))
-				wantKinds(t, result, reports.DeletedReplacement, reports.DeletedUnowned)
-				if source := result.Findings[0].Source(); len(result.Findings) != 2 || source == nil || !strings.HasSuffix(source.File, "findings_test.go") {
-					t.Errorf("want one finding for each cause, at a line of this file:\n%s", result)
-				}
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			result := explore(t, scenario, onBackend())
+			wantKinds(t, result, reports.DeletedReplacement, reports.DeletedUnowned)
+			if source := result.Findings[0].Source(); len(result.Findings) != 2 || source == nil || !strings.HasSuffix(source.File, "findings_test.go") {
+				t.Errorf("want one finding for each cause, at a line of this file:\n%s", result)
+			}
+		})
 	}
 }
 
-func TestAWatchShowsTheNewUID(t *testing.T) {
+func TestAWatchShowsTheNewUIDOnEitherBackend(t *testing.T) {
 	scenario := harness.Scenario{Given: given(configMap("web")), OnlyMoves: []reports.MoveKind{reports.MoveRecreate}}
 	scenario.Subject = onWeb(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
 		watcher, err := env.Clientset.CoreV1().ConfigMaps("default").Watch(ctx, metav1.ListOptions{})
@@ -327,9 +323,7 @@ func TestAWatchShowsTheNewUID(t *testing.T) {
 		current := (<-watcher.ResultChan()).Object.(*corev1.ConfigMap)
 		return env.Client.Delete(ctx, web, byUID(current))
 	})
-	for _, backend := range backends {
-		wantKinds(t, explore(t, scenario, harness.WithBackend(backend)))
-	}
+	wantKinds(t, explore(t, scenario, onBackend()))
 }
 
 func TestTheWeakestGuardThatHelpsIsSuggested(t *testing.T) {

@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"context"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -18,10 +19,15 @@ import (
 type subject = func(context.Context, *harness.Env) error
 
 var (
-	backends = []harness.Backend{harness.Fake, harness.Envtest}
-	ours     = client.MatchingLabels{"app": "demo"}
-	webKey   = client.ObjectKey{Namespace: "default", Name: "web"}
+	ours   = client.MatchingLabels{"app": "demo"}
+	webKey = client.ObjectKey{Namespace: "default", Name: "web"}
 )
+
+// The tests whose names end in OnEitherBackend must pass on a real API server too.
+// `make test-all` runs them again with -backend=envtest.
+var backend = flag.String("backend", string(harness.Fake), "the API server of the tests that take either")
+
+func onBackend() harness.Option { return harness.WithBackend(harness.Backend(*backend)) }
 
 func metaOf(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Namespace: "default", Labels: map[string]string{"app": "demo"}}

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/reports"
 )
 
@@ -106,25 +105,6 @@ func TestResetRunsBeforeEachRun(t *testing.T) {
 	wantKinds(t, explore(t, scenario), reports.DeletedUnowned)
 }
 
-func TestFindingsSurviveTheDeathOfTheServer(t *testing.T) {
-	stopAt := func(stop func(schedules, findings int) bool) harness.Option {
-		stopped := false
-		return harness.WithProgress(func(schedules, findings int) {
-			if !stopped && stop(schedules, findings) {
-				stopped = true
-				controlplane.StopShared()
-			}
-		})
-	}
-	onEnvtest := harness.WithBackend(harness.Envtest)
-	result := explore(t, pruning(unguarded), onEnvtest, harness.WithRuns(1000), stopAt(func(_, findings int) bool { return findings > 0 }))
-	if len(result.Findings) != 2 || result.AsExpected() {
-		t.Errorf("want both findings kept:\n%s", result)
-	}
-	wantWords(t, result.Reason, "API server")
-	wantInconclusive(t, explore(t, pruning(byVersion), onEnvtest, stopAt(func(schedules, _ int) bool { return schedules > 2 })), "API server")
-}
-
 func TestAnInterruptKeepsWhatWasFound(t *testing.T) {
 	interruptedAt := func(limit int, scenario harness.Scenario, options ...harness.Option) *reports.Result {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -190,7 +170,7 @@ func TestAPanicInACheckIsReported(t *testing.T) {
 	wantInconclusive(t, explore(t, scenario), "in the check")
 }
 
-func TestASearchLeavesNoGoroutineBehind(t *testing.T) {
+func TestASearchLeavesNoGoroutineBehindOnEitherBackend(t *testing.T) {
 	scenario := pruning(byVersion)
 	scenario.Subject = func(ctx context.Context, env *harness.Env) error {
 		// A watch that is never stopped, on a context that never ends.
@@ -205,15 +185,13 @@ func TestASearchLeavesNoGoroutineBehind(t *testing.T) {
 		}()
 		return pruner(byVersion)(ctx, env)
 	}
-	for _, backend := range backends {
-		wantKinds(t, explore(t, pruning(byVersion), harness.WithBackend(backend)))
-		before := runtime.NumGoroutine()
-		result := explore(t, scenario, harness.WithBackend(backend), harness.WithRuns(20), harness.WithWorkers(2))
-		wantKinds(t, result)
-		// A few come and go with the connections to a real server; a leak would be one for each run.
-		settled := func(context.Context) (bool, error) { return runtime.NumGoroutine() < before+10, nil }
-		if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, settled) != nil {
-			t.Errorf("%s: %d goroutines before, %d after", backend, before, runtime.NumGoroutine())
-		}
+	wantKinds(t, explore(t, pruning(byVersion), onBackend()))
+	before := runtime.NumGoroutine()
+	result := explore(t, scenario, onBackend(), harness.WithRuns(20), harness.WithWorkers(2))
+	wantKinds(t, result)
+	// A few come and go with the connections to a real server; a leak would be one for each run.
+	settled := func(context.Context) (bool, error) { return runtime.NumGoroutine() < before+10, nil }
+	if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, settled) != nil {
+		t.Errorf("%d goroutines before, %d after", before, runtime.NumGoroutine())
 	}
 }

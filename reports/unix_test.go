@@ -7,32 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/racer/racer/reports"
 )
-
-func TestTheShellReadsTheReplayCommandAsItsWords(t *testing.T) {
-	words := []string{
-		"plain", "", "two words", "it's", `"`, `\n`, "$HOME", "$(echo no)", "`echo no`", "a;b", "*", "~", "#", "!!", "{a,b}",
-		"^Test$", "A=b c", "A=", "=x", "--out=~/x y", "größe", "tab\there", "'\n\\", "\x1b[2J1", "\u202e", "\xff", "##[x]",
-	}
-	f := deletedReplacement()
-	f.Replay = append([]string{"printf", `%s\0`}, words...)
-	_, line, _ := strings.Cut(violated("s", f).String(), "Replay: ")
-	line, _, _ = strings.Cut(line, "\n")
-	output, err := exec.Command("bash", "-c", line).Output()
-	must(t, err)
-	if diff := cmp.Diff(append(words, ""), strings.Split(string(output), "\x00")); diff != "" {
-		t.Errorf("%s\n%s", line, diff)
-	}
-}
 
 func modeOf(t *testing.T, path string) fs.FileMode {
 	t.Helper()

@@ -6,15 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"testing"
 )
 
-func read(path string) string {
-	GinkgoHelper()
+const trackRecord = "../docs/track-record.md"
+
+func read(t *testing.T, path string) string {
+	t.Helper()
 	data, err := os.ReadFile(path)
-	Expect(err).NotTo(HaveOccurred())
+	check(t, err)
 	return string(data)
 }
 
@@ -27,57 +27,66 @@ func captures(pattern, text string) []string {
 	return found
 }
 
-var _ = Describe("The track record", func() {
-	const path = "../docs/track-record.md"
-
-	It("has a row for each story of the catalog, with the findings that it expects", func() {
-		page := read(path)
-		var stories []string
-		for _, scenario := range catalog {
-			story, _, _ := strings.Cut(scenario.Name, "/")
-			stories = append(stories, story)
-			rows := captures("(?m)^(.*) `racer (?:run|fuzz) "+story+"` \\|$", page)
-			Expect(rows).To(HaveLen(1), "the rows for %s", story)
-			for _, kind := range scenario.Expect {
-				Expect(rows[0]).To(ContainSubstring("`"+string(kind)+"`"), "the findings of %s", scenario.Name)
+func TestTheTrackRecordHasARowForEachStory(t *testing.T) {
+	page := read(t, trackRecord)
+	var stories []string
+	for _, scenario := range catalog {
+		story, _, _ := strings.Cut(scenario.Name, "/")
+		stories = append(stories, story)
+		rows := captures("(?m)^(.*) `racer (?:run|fuzz) "+story+"` \\|$", page)
+		if len(rows) != 1 {
+			t.Fatalf("%s has %d rows", story, len(rows))
+		}
+		for _, kind := range scenario.Expect {
+			if !strings.Contains(rows[0], "`"+string(kind)+"`") {
+				t.Errorf("the row of %s lacks %s", scenario.Name, kind)
 			}
 		}
-		Expect(captures("`racer (?:run|fuzz) ([a-z-]+)`", page)).To(HaveEach(BeElementOf(stories)))
-	})
-
-	It("has a row for each project of the upstream module", func() {
-		// That module cannot be imported here, so its names are read from its source.
-		files, err := filepath.Glob("upstream/*.go")
-		Expect(err).NotTo(HaveOccurred())
-		var projects []string
-		for _, file := range files {
-			projects = append(projects, captures(`named\("([a-z-]+)/`, read(file))...)
+	}
+	for _, story := range captures("`racer (?:run|fuzz) ([a-z-]+)`", page) {
+		if !slices.Contains(stories, story) {
+			t.Errorf("the catalog has no %s", story)
 		}
-		slices.Sort(projects)
-		Expect(captures("`racer-upstream run ([a-z-]+)`", read(path))).To(ConsistOf(slices.Compact(projects)))
-	})
+	}
+}
 
-	It("names scenario files that exist", func() {
-		files := captures(`(examples/\S+\.yaml)`, read(path))
-		Expect(files).NotTo(BeEmpty())
-		for _, file := range files {
-			Expect(filepath.Join("..", file)).To(BeARegularFile())
+func TestTheTrackRecordHasARowForEachUpstreamProject(t *testing.T) {
+	// That module cannot be imported here, so its names are read from its source.
+	files, err := filepath.Glob("upstream/*.go")
+	check(t, err)
+	var projects []string
+	for _, file := range files {
+		projects = append(projects, captures(`named\("([a-z-]+)/`, read(t, file))...)
+	}
+	rows := captures("`racer-upstream run ([a-z-]+)`", read(t, trackRecord))
+	slices.Sort(projects)
+	slices.Sort(rows)
+	projects = slices.Compact(projects)
+	if !slices.Equal(rows, projects) {
+		t.Errorf("there are rows for %v, and the projects %v", rows, projects)
+	}
+}
+
+func TestTheTrackRecordNamesScenarioFilesThatExist(t *testing.T) {
+	files := captures(`(examples/\S+\.yaml)`, read(t, trackRecord))
+	if len(files) == 0 {
+		t.Error("it names none")
+	}
+	for _, file := range files {
+		read(t, filepath.Join("..", file))
+	}
+}
+
+func TestSafeWritesCitesFlawedSubjectsOnlyWhereARuleIsBroken(t *testing.T) {
+	const scenarioName = "`([a-z0-9-]+/[a-z0-9-]+)`"
+	page := read(t, "../docs/safe-writes.md")
+	broken := captures(scenarioName, strings.Join(captures(`(?m)^\|[^|\n]+\|([^|\n]+)\|[^|\n]+\|$`, page), " "))
+	if len(broken) == 0 {
+		t.Error("it cites no flawed subject")
+	}
+	for _, name := range captures(scenarioName, page) {
+		if flawed := len(named(t, name).Expect) > 0; flawed != slices.Contains(broken, name) {
+			t.Errorf("%s is cited in the wrong place; flawed: %t", name, flawed)
 		}
-	})
-})
-
-var _ = Describe("The guide to safe writes", func() {
-	const (
-		path         = "../docs/safe-writes.md"
-		scenarioName = "`([a-z0-9-]+/[a-z0-9-]+)`"
-	)
-
-	It("cites flawed subjects where a rule is broken, and fixed ones everywhere else", func() {
-		page := read(path)
-		broken := captures(scenarioName, strings.Join(captures(`(?m)^\|[^|\n]+\|([^|\n]+)\|[^|\n]+\|$`, page), " "))
-		Expect(broken).NotTo(BeEmpty())
-		for _, name := range captures(scenarioName, page) {
-			Expect(len(named(name).Expect) > 0).To(Equal(slices.Contains(broken, name)), "whether %s is flawed", name)
-		}
-	})
-})
+	}
+}

@@ -1,45 +1,49 @@
 package scenarios_test
 
 import (
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"regexp"
+	"slices"
+	"testing"
 
 	"github.com/racer/racer/reports"
 )
 
-var _ = Describe("The catalog", func() {
-	It("gives each scenario a name of its own and a line of description", func() {
-		var names []string
-		for _, scenario := range catalog {
-			Expect(scenario.Name).To(MatchRegexp(`^[a-z0-9-]+(/[a-z0-9-]+)+$`))
-			Expect(names).NotTo(ContainElement(scenario.Name))
-			Expect(scenario.Description).To(MatchRegexp(`^.+$`), scenario.Name)
-			names = append(names, scenario.Name)
+func TestEachScenarioHasANameOfItsOwnAndALineOfDescription(t *testing.T) {
+	name, oneLine := regexp.MustCompile(`^[a-z0-9-]+(/[a-z0-9-]+)+$`), regexp.MustCompile(`^.+$`)
+	taken := map[string]bool{}
+	for _, scenario := range catalog {
+		if !name.MatchString(scenario.Name) || taken[scenario.Name] || !oneLine.MatchString(scenario.Description) {
+			t.Errorf("%q, described as %q", scenario.Name, scenario.Description)
 		}
-	})
+		taken[scenario.Name] = true
+	}
+}
 
-	DescribeTable("shows that a lock costs a 409 and one more attempt", func(ctx SpecContext, name string) {
-		cost := explore(ctx, named(name)).Cost
-		Expect(cost.Conflicts).To(BeNumerically(">", 0))
-		Expect(cost.MostAttempts).To(Equal(2))
-	},
-		Entry(nil, "apply-stale/patch-with-version"),
-		Entry(nil, "apply-stale/get-then-update"),
-		Entry(nil, "patch-disjoint/locked-patch"),
-		Entry(nil, "patch-disjoint/locked-no-change"),
-	)
+func TestALockCostsAConflictAndOneMoreAttempt(t *testing.T) {
+	for _, name := range []string{"apply-stale/patch-with-version", "apply-stale/get-then-update", "patch-disjoint/locked-patch", "patch-disjoint/locked-no-change"} {
+		if cost := explore(t, named(t, name)).Cost; cost.Conflicts == 0 || cost.MostAttempts != 2 {
+			t.Errorf("%s costs %+v", name, cost)
+		}
+	}
+}
 
-	It("shows that a sparse patch meets no conflict", func(ctx SpecContext) {
-		Expect(explore(ctx, named("apply-stale/sparse-patch")).Cost.Conflicts).To(BeZero())
-	})
+func TestASparsePatchMeetsNoConflict(t *testing.T) {
+	if cost := explore(t, named(t, "apply-stale/sparse-patch")).Cost; cost.Conflicts != 0 {
+		t.Errorf("it costs %+v", cost)
+	}
+}
 
-	DescribeTable("says whether the damage needs a race", func(ctx SpecContext, name string, noRace bool) {
-		Expect(explore(ctx, named(name)).Findings).To(HaveEach(Satisfy(func(f reports.Finding) bool { return f.NoRace == noRace })))
-	},
-		Entry(nil, "patch-disjoint/update", true),
-		Entry(nil, "adopt-then-delete/silent", true),
-		Entry(nil, "adopt-then-delete/orphan-keeps-label", true),
-		Entry(nil, "adopt-then-delete/two-apps-unlocked", false),
-		Entry(nil, "prune-recreated/by-name", false),
-	)
-})
+func TestAFindingSaysWhetherItNeedsARace(t *testing.T) {
+	for name, noRace := range map[string]bool{
+		"patch-disjoint/update":                true,
+		"adopt-then-delete/silent":             true,
+		"adopt-then-delete/orphan-keeps-label": true,
+		"adopt-then-delete/two-apps-unlocked":  false,
+		"prune-recreated/by-name":              false,
+	} {
+		result := explore(t, named(t, name))
+		if len(result.Findings) == 0 || slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.NoRace != noRace }) {
+			t.Errorf("want only findings whose NoRace is %t:\n%s", noRace, result)
+		}
+	}
+}

@@ -58,14 +58,16 @@ func TestCtrlCLeavesAWholeReport(t *testing.T) {
 func TestASignalEndsTheCommandsChildren(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
-		path := filepath.Join(t.TempDir(), "pipe")
+		// Nothing writes to the second pipe, so the child waits on it for ever.
+		path, never := filepath.Join(t.TempDir(), "pipe"), filepath.Join(t.TempDir(), "never")
 		check(t, syscall.Mkfifo(path, 0o600))
+		check(t, syscall.Mkfifo(never, 0o600))
 		var pipe *os.File
 		report, status := interrupt(t, signal, func(io.Reader) {
 			var err error
 			pipe, err = os.Open(path)
 			check(t, err)
-		}, "exec", "--format", "json", "--", "sh", "-c", `sleep 3600 >"$0" & wait`, path)
+		}, "exec", "--format", "json", "--", "sh", "-c", `(read -r _ <"$1") >"$0" & wait`, path, never)
 		_, err := io.ReadAll(pipe)
 		check(t, err)
 		check(t, pipe.Close())

@@ -17,6 +17,9 @@ import (
 	"github.com/racer/racer/reports"
 )
 
+// `make test-all` runs the tests whose names end in OnEitherBackend again with -backend=envtest.
+var backend = flag.String("backend", string(harness.Fake), "the API server of the tests that take either")
+
 var generators = map[string]func(drivers.Config) *rapid.Generator[harness.World]{
 	"prune": drivers.PruneWorlds, "apply": drivers.ApplyWorlds,
 }
@@ -88,7 +91,7 @@ func TestADesiredObjectHasItsNamespace(t *testing.T) {
 	}
 }
 
-func TestWorldsAreValidOnARealServer(t *testing.T) {
+func TestWorldsAreValidOnEitherBackend(t *testing.T) {
 	for name, marks := range everyMarking {
 		config := drivers.Config{Marks: marks, MinObjects: 30}
 		for driver, scenario := range map[string]harness.Scenario{
@@ -96,7 +99,7 @@ func TestWorldsAreValidOnARealServer(t *testing.T) {
 			"apply": drivers.ForApplicator(drivers.ApplicatorFunc(safeApply), config),
 		} {
 			t.Run(fmt.Sprint(driver, " by ", name), func(t *testing.T) {
-				result := explore(t, scenario, harness.WithBackend(harness.Envtest),
+				result := explore(t, scenario, harness.WithBackend(harness.Backend(*backend)),
 					harness.WithWorld(scenario.Worlds.Example(len(name))), harness.WithSchedule(harness.Schedule{0}))
 				if result.Verdict != reports.Clean {
 					t.Errorf("got\n%v", result)

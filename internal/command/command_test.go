@@ -23,6 +23,17 @@ import (
 	"github.com/racer/racer/harness"
 )
 
+// With a path in this variable, the test binary prints that file's mode, which no built-in of a shell can.
+const printMode = "RACER_TEST_PRINT_MODE"
+
+func TestMain(m *testing.M) {
+	if path := os.Getenv(printMode); path != "" {
+		fmt.Println(must(os.Stat(path)).Mode())
+		return
+	}
+	m.Run()
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -93,7 +104,10 @@ func TestTheCommandGetsAPrivateHomeThatIsRemoved(t *testing.T) {
 	}
 	t.Setenv("HOME", home)
 	t.Setenv("TMPDIR", scratch)
-	output, err := runShell(t.Context(), `echo $KUBECONFIG; ls -l "$KUBECONFIG" | cut -c-10; ls ~/.kube; grep -E 'server|token' ~/.kube/config; cat ~/tools/version`)
+	t.Setenv("SELF", must(os.Executable()))
+	output, err := runShell(t.Context(), `echo $KUBECONFIG; `+printMode+`="$KUBECONFIG" "$SELF"; cd ~/.kube; echo *
+		while IFS= read -r line; do case $line in *server* | *token*) echo "$line" ;; esac; done <config
+		read -r version <~/tools/version; echo $version`)
 	want := []string{"~/.kube/config", "-rw-------", "config", "    server: https://127.0.0.1:<port>", "    token: <token>", "7"}
 	if err != nil || !slices.Equal(output, want) {
 		t.Errorf("got %q, %v", output, err)
@@ -128,11 +142,12 @@ func TestTheWholeProcessGroupEnds(t *testing.T) {
 	stopped := errors.New("stopped")
 	for name, want := range map[string]error{"with the context": stopped, "with the command": nil} {
 		t.Run(name, func(t *testing.T) {
-			pipe := filepath.Join(t.TempDir(), "pipe")
-			if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+			// Nothing writes to the second pipe, so the child waits on it for ever.
+			pipe, never := filepath.Join(t.TempDir(), "pipe"), filepath.Join(t.TempDir(), "never")
+			if err := errors.Join(syscall.Mkfifo(pipe, 0o600), syscall.Mkfifo(never, 0o600)); err != nil {
 				t.Fatal(err)
 			}
-			line := `exec 3>"` + pipe + `"; trap '' TERM INT HUP; sleep 3600 & echo started >&3`
+			line := `exec 3>"` + pipe + `"; trap '' TERM INT HUP; read -r _ <"` + never + `" & echo started >&3`
 			if want != nil {
 				line += "; wait"
 			}
@@ -158,13 +173,13 @@ func TestTheWholeProcessGroupEnds(t *testing.T) {
 }
 
 func TestOutputIsBounded(t *testing.T) {
-	output, err := runShell(t.Context(), `yes 0123456789 | head -n 100000; echo last >&2; exit 7`)
+	output, err := runShell(t.Context(), `n=0; while [ $n -lt 100000 ]; do echo 0123456789; n=$((n + 1)); done; echo last >&2; exit 7`)
 	size := len(strings.Join(output[1:], "\n"))
 	if fmt.Sprint(err) != "exit status 7" || size > KeptOutput || size < KeptOutput-20 ||
 		output[0] != "[earlier output left out]" || output[1] != "0123456789" || output[len(output)-1] != "last" {
 		t.Errorf("got %v, and %d bytes that start with %q", err, size, output[:2])
 	}
-	if _, err := runShell(t.Context(), "yes"); !errors.Is(err, errTooMuchOutput) {
+	if _, err := runShell(t.Context(), "while :; do printf %65536s; done"); !errors.Is(err, errTooMuchOutput) {
 		t.Errorf("endless output gave %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,16 +29,4 @@ func TestTheRefusalLogGivesEachNewRefusalOnce(t *testing.T) {
 			t.Errorf("read %d: got %+v, want %d refusals", i+1, got, step.want)
 		}
 	}
-}
-
-func TestWorkEndsWhenTheControllerManagerDoes(t *testing.T) {
-	p := acquire(t)
-	assets := t.TempDir()
-	install(t, assets, controllerManagerBinary, "echo out of cheese >&2; exit 3")
-	t.Setenv(assetsVariable, assets)
-	err := p.WithControllerManager(t.Context(), ControllerManagerOptions{}, func(ctx context.Context) error {
-		<-ctx.Done()
-		return context.Cause(ctx)
-	})
-	wantError(t, err, "exit status 3", "out of cheese")
 }

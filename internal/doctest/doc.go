@@ -1,2 +1,2 @@
-// Package doctest runs the code and commands that the README shows, and checks the docs' links.
+// Package doctest checks the links of the README and the docs.
 package doctest

@@ -53,7 +53,7 @@ items:
 ` + crd
 
 	explore := func(text string) *reports.Result {
-		file := &File{Command: Words{"true"}, Given: []Manifest{{Path: "-"}}}
+		file := &File{Command: Words{"sh"}, Given: []Manifest{{Path: "-"}}}
 		s := must(file.Scenario(strings.NewReader(text)))
 		// It deletes the child only if the child names its owner's UID.
 		s.Subject = func(ctx context.Context, env *harness.Env) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -111,58 +112,21 @@ func TestEveryFormOfAFileMeansTheSame(t *testing.T) {
 
 const head = "version: 1\ncommand: exit 0\n"
 
-var mistakes = []struct {
-	text, want string
-	// beyondSchema marks what a JSON Schema cannot see.
-	beyondSchema bool
-}{
-	{"# nothing\n", "s.yaml: the file is empty", false},
-	{"- a\n", "this is a list, and a scenario file is a map", false},
-	{"command: ls\n", `"version: 1" is missing`, false},
-	{"version: 2\nnovel: 1\n", "s.yaml:1: version: this racer reads version 1, and the file is of version 2", false},
-	{"version: '1'\ncommand: ls\n", "s.yaml:1: version: it must be the number 1", false},
-	{"version: 1\n", `"command" is missing`, false},
-	{"apiVersion: v1\nkind: Pod\n", "this is a Kubernetes manifest", false},
-	{`{"version": 1, "finding": {}, "case": {}}`, "this is a trace", false},
-	{head + "---\n" + head, "it has 2 documents", true},
-	{head + "command: ls\n", `s.yaml:3 (document 1): duplicate key "command"`, true},
-	{head + "gven: []\n", `s.yaml:3: gven: unknown key; did you mean "given"?`, false},
-	{head + "protect-strangers: true\n", `did you mean "protectStrangers"?`, false},
-	{head + "protect:\n  - name: a\n    colour: b\n", "s.yaml:5: protect[0].colour: unknown key; want one of fields, kind,", false},
-	{"{\n\t\"version\": 1,\n\t\"faults\": \"no\"\n}", "s.yaml:3: faults: this is a string, and must be a boolean", false},
-	{"version: 1\ncommand:\n  - sleep\n  - 010\n", "s.yaml:4: command[1]: this is a whole number, and must be a string; put it in quotes", false},
-	{"version: 1\ncommand: []\n", "the command is empty", false},
-	{"version: 1\ncommand: [no-such-program]\n", `s.yaml:2: command: the command "no-such-program" cannot be run: it is not on PATH`, true},
-	{head + "env: {A: yes}\n", "env.A: this is a boolean, and must be a string; put it in quotes", false},
-	{head + "env: {KUBECONFIG: x}\n", "env.KUBECONFIG: commands do not get this variable", true},
-	{head + "given: a.yaml\n", "must be a list; put it in [ ]", false},
-	{head + "given: [gone.yaml]\n", "s.yaml:3: given: testdata/v1/gone.yaml: no such file", true},
-	{head + "given: [widget.yaml]\n", "widget.yaml:1 (document 1): Widget big: unknown kind", true},
-	{head + "given:\n  - {apiVersion: v1}\n", `s.yaml:4: given[0]: "kind" is missing`, false},
-	{head + "given:\n  - {apiVersion: v1, kind: Secret, metadata: {name: a}, dta: {}}\n", `s.yaml:4 (given[0]): Secret a: unknown field "dta"`, true},
-	{head + "crds: [widget.yaml]\n", "there is no CustomResourceDefinition", true},
-	{head + "expect: [lost-writes]\n", `expect[0]: unknown value "lost-writes"; did you mean "lost-write"?`, false},
-	{head + "onlyMoves: [jump]\n", "want one of recreate,", false},
-	{head + "backend: kind\n", "want one of fake, envtest", false},
-	{head + "allow: [{kind: leaked}]\n", `allow[0]: "reason" is missing`, false},
-	{head + "timeout: soon\n", "is not a length of time", false},
-	{head + "attempts: 0\n", "attempts: want 1 to 100", false},
-	{head + "protect: [{kind: configmaps}]\n", `did you mean "ConfigMap"?`, true},
-	{head + "protect: [{kind: Gizmo}]\n", "give its CRD or write Kind.group", true},
-	{head + "protect: [{labels: 'a in'}]\n", `protect[0]: labels "a in"`, true},
-	{head + "protect: [{fields: ['a[']}]\n", "s.yaml:3: protect[0]:", true},
-	{head + "own: [{fields: [a]}]\n", `takes no "fields"`, true},
-	{head + "moves: [{name: a, patch: {}}]\n", `either "target" and "patch", or "manifest"`, false},
-	{head + "moves: [{name: a, target: {kind: Pod}, patch: {}}]\n", `moves[0].target: it needs an "apiVersion"`, false},
-	{head + "moves: [{name: a, manifest: widget.yaml}, {name: a, manifest: widget.yaml}]\n", `two moves are named "a"`, true},
-	{head + "moves: [{name: a, manifest: {apiVersion: v1, kind: Pod}}]\n", "(moves[0].manifest): Pod: metadata.name is missing", true},
-	{head + "given: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nests deeper than the limit", false},
+type mistake struct{ Text, Want string }
+
+// mistakes returns the files that must be refused. The tests of the JSON Schema read the same list.
+func mistakes() []mistake {
+	var listed []mistake
+	if err := yaml.Unmarshal(must(os.ReadFile("testdata/mistakes.yaml")), &listed); err != nil || len(listed) == 0 {
+		panic(fmt.Sprint("no mistakes were read: ", err))
+	}
+	return append(listed, mistake{head + "given: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nests deeper than the limit"})
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	for _, m := range mistakes {
-		if _, err := scenarioOf(m.text); err == nil || !strings.Contains(err.Error(), m.want) {
-			t.Errorf("%q\n got %v\nwant %s", m.text, err, m.want)
+	for _, m := range mistakes() {
+		if _, err := scenarioOf(m.Text); err == nil || !strings.Contains(err.Error(), m.Want) {
+			t.Errorf("%q\n got %v\nwant %s", m.Text, err, m.Want)
 		}
 	}
 }
@@ -229,8 +193,8 @@ func TestSelectorsOfFlags(t *testing.T) {
 // FuzzParse checks that any text gives a scenario, or an error that names a file. It runs no command.
 func FuzzParse(f *testing.F) {
 	f.Add(string(must(os.ReadFile(sample))))
-	for _, m := range mistakes {
-		f.Add(m.text)
+	for _, m := range mistakes() {
+		f.Add(m.Text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := parse("testdata/v1/s.yaml", []byte(text))

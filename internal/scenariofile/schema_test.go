@@ -5,41 +5,14 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"sigs.k8s.io/yaml"
 
 	"github.com/racer/racer/reports"
 )
 
 const schemaPath = "../../schema/scenario.v1.json"
-
-func TestTheSchemaJudgesAsTheReaderDoes(t *testing.T) {
-	schema := must(jsonschema.NewCompiler().Compile(schemaPath))
-	validate := func(text []byte) error {
-		return schema.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON(text))))))
-	}
-	valid := 0
-	for _, path := range append(must(filepath.Glob("../../examples/*/*.yaml")), sample) {
-		if text := must(os.ReadFile(path)); bytes.Contains(text, []byte(filepath.Base(schemaPath))) {
-			if valid++; validate(text) != nil {
-				t.Errorf("%s: %v", path, validate(text))
-			}
-		}
-	}
-	if valid < 2 {
-		t.Error("no example names the schema")
-	}
-	for _, m := range mistakes {
-		if !m.beyondSchema && validate([]byte(m.text)) == nil {
-			t.Errorf("the schema accepts %q", m.text)
-		}
-	}
-}
 
 func TestTheSchemaHasEveryKeyAndWord(t *testing.T) {
 	type part struct {

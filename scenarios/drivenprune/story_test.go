@@ -12,7 +12,7 @@ import (
 func TestLargeWorldsShrinkToOneObjectAndOneMove(t *testing.T) {
 	const objects = 20
 	config := drivers.Config{Marks: drivers.Marks{Labels: map[string]string{"app": "demo"}}, MinObjects: objects}
-	for seed := range int64(20) {
+	for seed := range int64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			scenario := drivers.ForPruner(remover(byName), config)

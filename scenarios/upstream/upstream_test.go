@@ -41,7 +41,7 @@ func replaysEverywhere(t *testing.T, scenario harness.Scenario, found *reports.T
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, backend := range append(slices.Repeat([]harness.Backend{harness.Fake}, 100), harness.Envtest) {
+	for _, backend := range backends {
 		again, err := harness.Replay(t.Context(), scenario, trace, harness.WithBackend(backend))
 		if err != nil || !slices.Contains(again.Kinds(), found.Finding.Kind) {
 			t.Fatalf("%s does not replay on %s: %v\n%v", found.Finding.Kind, backend, err, again)

@@ -1,0 +1,12 @@
+// Package released tests that the files which a release stored still open and replay.
+//
+// testdata has a folder for each release, named for its commit. That release's own
+// code wrote the files, from the scenarios in scenarios_test.go, and they are never
+// rewritten. To add a folder, run this at the release, with a scenario file in FOLDER:
+//
+//	go test -c -o BIN/racer . && ln -s racer BIN/prune
+//	cd FOLDER && export PATH=BIN:$PATH
+//	racer run --depth 2 --out out
+//	racer run --depth 2 --write-baseline baseline.json
+//	racer run --out out-of-file scenario.yaml
+package released

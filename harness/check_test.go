@@ -117,9 +117,10 @@ func FuzzSafePruner(f *testing.F) {
 
 func TestImportsStayLight(t *testing.T) {
 	for pkg, unwanted := range map[string][]string{
-		".":          {"ginkgo", "gomega", "chromedp", "racer/scenarios"},
-		"../fakes":   {"racer/harness", "racer/reports", "racer/internal"},
-		"../reports": {"racer/harness", "racer/fakes", "racer/internal", "chromedp"},
+		".":               {"ginkgo", "gomega", "chromedp", "racer/scenarios"},
+		"../fakes":        {"racer/harness", "racer/reports", "racer/internal"},
+		"../reports":      {"racer/harness", "racer/fakes", "k8s.io", "chromedp"},
+		"../internal/...": {"racer/harness"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pkg).Output()
 		if err != nil {

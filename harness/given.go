@@ -19,8 +19,8 @@ import (
 
 	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/internal/manifest"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/search"
 )

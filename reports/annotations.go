@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 var (
@@ -14,7 +16,7 @@ var (
 // WriteAnnotations writes a GitHub Actions error for each unexpected finding,
 // placed at the subject's line where that is known.
 func (r *Report) WriteAnnotations(w io.Writer) error {
-	property := func(text string) string { return annotationProperty.Replace(inertInLogs(visible(text))) }
+	property := func(text string) string { return annotationProperty.Replace(escape.InLogs(escape.Line(text))) }
 	for _, result := range r.results() {
 		for _, f := range result.Unexpected() {
 			place := ""

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 var (
@@ -20,8 +22,8 @@ var (
 
 	pageTemplate = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("page").Funcs(template.FuncMap{
-			"line":  func(value any) string { return visible(fmt.Sprint(value)) },
-			"lines": func(text string) string { return strings.Join(visibleLines(text), "\n") },
+			"line":  func(value any) string { return escape.Line(fmt.Sprint(value)) },
+			"lines": func(text string) string { return strings.Join(escape.Lines(text), "\n") },
 			"class": func(value any) string { return slug(fmt.Sprint(value), 20) },
 			"style": func() template.CSS { return template.CSS(pageCSS) },
 		}).Parse(pageHTML))
@@ -104,7 +106,7 @@ func newPage(r *Report) page {
 
 func newFindingView(f *Finding) findingView {
 	colors := uidColors{}
-	view := findingView{Finding: f, Timeline: newTimeline("What happened", f.Steps, f, colors), Command: shellLine(f.Replay)}
+	view := findingView{Finding: f, Timeline: newTimeline("What happened", f.Steps, f, colors), Command: escape.ShellLine(f.Replay)}
 	if f.Control != nil {
 		control := newTimeline("Control: "+f.Control.Name, f.Control.Steps, &Finding{Object: f.Object}, colors)
 		view.ControlTimeline = &control

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"unicode/utf16"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 // WriteJSON writes the report as indented JSON, which [Load] reads back.
@@ -43,7 +45,7 @@ func writeJSON(w io.Writer, value any) error {
 	}
 	out.Grow(encoded.Len())
 	for _, r := range encoded.String() {
-		if r == '\n' || !hidden(r) {
+		if r == '\n' || !escape.Hidden(r) {
 			out.WriteRune(r)
 			continue
 		}

@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"io"
 	"strings"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 type junitCounts struct {
@@ -47,7 +49,7 @@ type junitText struct {
 func (r *Report) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{junitCounts: junitCounts{Name: "racer"}}
 	for _, result := range r.results() {
-		c := junitCase{Name: visible(result.Name), Class: joinWords([]string{"racer", visible(result.Backend)}, ".")}
+		c := junitCase{Name: escape.Line(result.Name), Class: joinWords([]string{"racer", escape.Line(result.Backend)}, ".")}
 		text := result.String()
 		switch result.standing() {
 		case standingFail:
@@ -55,10 +57,10 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 			c.fail(result, text)
 		case standingInconclusive:
 			suite.Errors++
-			c.Error = &junitText{Message: visible(result.Reason), Type: string(Inconclusive), Text: text}
+			c.Error = &junitText{Message: escape.Line(result.Reason), Type: string(Inconclusive), Text: text}
 		case standingNotRun:
 			suite.Skipped++
-			c.Skipped = &junitText{Message: visible(result.Reason)}
+			c.Skipped = &junitText{Message: escape.Line(result.Reason)}
 		default:
 			c.Output = &junitText{Text: text}
 		}
@@ -76,15 +78,15 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 func (c *junitCase) fail(r *Result, text string) {
 	unexpected := r.Unexpected()
 	if len(unexpected) == 0 {
-		c.Failure = &junitText{Message: visible(r.headline()), Type: "missing", Text: text}
+		c.Failure = &junitText{Message: escape.Line(r.headline()), Type: "missing", Text: text}
 		return
 	}
 	var headings []string
 	for _, f := range unexpected {
-		headings = append(headings, visible(f.heading()))
+		headings = append(headings, escape.Line(f.heading()))
 	}
-	c.Failure = &junitText{Message: strings.Join(headings, "; "), Type: visible(string(unexpected[0].Kind)), Text: text}
+	c.Failure = &junitText{Message: strings.Join(headings, "; "), Type: escape.Line(string(unexpected[0].Kind)), Text: text}
 	if source := unexpected[0].nearestSource(); source != nil {
-		c.File, c.Line = visible(source.File), source.Line
+		c.File, c.Line = escape.Line(source.File), source.Line
 	}
 }

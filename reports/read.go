@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 // maxFileSize bounds every file that this package reads.
@@ -68,7 +70,7 @@ func withoutPath(err error) error {
 	return err
 }
 
-func inFile(path string, err error) error { return fmt.Errorf("%s: %w", visible(path), err) }
+func inFile(path string, err error) error { return fmt.Errorf("%s: %w", escape.Line(path), err) }
 
 func parseDocument(data []byte) (*document, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -131,7 +133,7 @@ func (d *document) decode(want fileKind, value any) error {
 	}
 	err := json.Unmarshal(d.compact, value)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("the field %s cannot hold a JSON %s", visible(mismatch.Field), shorten(mismatch.Value, 40))
+		return fmt.Errorf("the field %s cannot hold a JSON %s", escape.Line(mismatch.Field), shorten(mismatch.Value, 40))
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 const (
@@ -147,7 +149,7 @@ func (a attemptRun) label() string {
 func (a attemptRun) outputLines() []string {
 	var lines []string
 	for _, text := range a.Output {
-		lines = append(lines, visibleLines(text)...)
+		lines = append(lines, escape.Lines(text)...)
 	}
 	return lines
 }

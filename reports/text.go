@@ -3,6 +3,9 @@ package reports
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 // TextOptions adjusts [Report.WriteText].
@@ -70,9 +73,9 @@ type printer struct {
 
 func (p *printer) text() string { return strings.TrimRight(strings.Join(p.lines, "\n"), "\n") }
 
-// line adds a line whose parts have been through visible.
+// line adds a line whose parts have been through [escape.Line].
 func (p *printer) line(parts ...string) {
-	p.lines = append(p.lines, inertInLogs(strings.TrimRight(strings.Join(parts, ""), " ")))
+	p.lines = append(p.lines, escape.InLogs(strings.TrimRight(strings.Join(parts, ""), " ")))
 }
 
 func (p *printer) blank() {
@@ -90,7 +93,7 @@ func (p *printer) paint(c color, text string) string {
 
 // labelled adds raw text of any number of lines after a label.
 func (p *printer) labelled(label, text string) {
-	for i, line := range visibleLines(text) {
+	for i, line := range escape.Lines(text) {
 		if i == 0 {
 			p.line("  ", p.paint(bold, label+":"), " ", line)
 		} else {
@@ -100,7 +103,7 @@ func (p *printer) labelled(label, text string) {
 }
 
 func (p *printer) title(s standing, name, text string) {
-	p.line(p.paint(s.color(), string(s)), " ", joinWords([]string{p.paint(bold, visible(name)), visible(text)}, ": "))
+	p.line(p.paint(s.color(), string(s)), " ", joinWords([]string{p.paint(bold, escape.Line(name)), escape.Line(text)}, ": "))
 }
 
 func (p *printer) result(r *Result) {
@@ -150,5 +153,13 @@ func (p *printer) briefFinding(s standing, f *Finding) {
 	if f.Allowed != "" {
 		text += ": " + f.Allowed
 	}
-	p.line("  ", p.paint(s.color(), string(s)), " ", visible(text))
+	p.line("  ", p.paint(s.color(), string(s)), " ", escape.Line(text))
+}
+
+// shorten cuts text to at most limit characters.
+func shorten(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	return string([]rune(text)[:limit-3]) + "..."
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 // What the text shows of one step or attempt. The other formats hold the rest.
@@ -30,7 +32,7 @@ func (p *printer) finding(r *Result, f *Finding) {
 	p.steps(f)
 	p.blank()
 	if f.Explanation != "" {
-		for _, line := range visibleLines(f.Explanation) {
+		for _, line := range escape.Lines(f.Explanation) {
 			p.line("  ", line)
 		}
 	}
@@ -50,7 +52,7 @@ func (p *printer) finding(r *Result, f *Finding) {
 		p.labelled("Fix", f.Fix.Advice)
 	}
 	if f.Fix.Go != "" {
-		for _, line := range visibleLines(f.Fix.Go) {
+		for _, line := range escape.Lines(f.Fix.Go) {
 			p.line("      ", line)
 		}
 	}
@@ -58,10 +60,10 @@ func (p *printer) finding(r *Result, f *Finding) {
 		p.labelled("Checked", f.Fix.guardText())
 	}
 	if f.Confirmation != nil {
-		p.line("  ", visible(f.Confirmation.text()))
+		p.line("  ", escape.Line(f.Confirmation.text()))
 	}
 	if len(f.Replay) > 0 {
-		p.labelled("Replay", shellLine(f.Replay))
+		p.labelled("Replay", escape.ShellLine(f.Replay))
 	}
 }
 
@@ -88,7 +90,7 @@ func (p *printer) steps(f *Finding) {
 		s := &f.Steps[i]
 		rows[i] = [6]string{strconv.Itoa(s.Number), string(s.Actor), string(s.Verb), s.target(), s.status(), s.outcome()}
 		for column, cell := range rows[i] {
-			rows[i][column] = visible(cell)
+			rows[i][column] = escape.Line(cell)
 			// One very long cell must not push every other row off the screen.
 			if width := utf8.RuneCountInString(rows[i][column]); width <= maxColumnWidth {
 				widths[column] = max(widths[column], width)
@@ -106,11 +108,11 @@ func (p *printer) steps(f *Finding) {
 			line += fmt.Sprintf("  %-*s", widths[column], rows[i][column])
 		}
 		if s.Source != nil {
-			line += "  " + visible(s.Source.String())
+			line += "  " + escape.Line(s.Source.String())
 		}
 		p.line("  ", p.paint(stepColor(f, s), strings.TrimRight(line, " ")))
 		for _, detail := range stepDetails(f, s) {
-			p.line(indent, "  ", visible(detail))
+			p.line(indent, "  ", escape.Line(detail))
 		}
 	}
 }

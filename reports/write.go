@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 // WriteFile stores what write produces at path, making folders as needed. The
@@ -18,7 +20,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 
 func writeFile(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	if err := replaceFile(path, mode, write); err != nil {
-		return fmt.Errorf("writing %s: %w", visible(path), err)
+		return fmt.Errorf("writing %s: %w", escape.Line(path), err)
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/racer/racer/internal/manifest"
+	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/reports"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/racer/racer/internal/command"
-	"github.com/racer/racer/internal/scenariofile"
+	"github.com/racer/racer/internal/input/scenariofile"
+	"github.com/racer/racer/internal/subject/process"
 )
 
 func (a *app) execCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func inOrder(lines []string) scenariofile.Words {
 	if len(lines) == 0 {
 		return nil
 	}
-	return slices.Concat(command.Shell(`for line; do sh -c "$line" || exit; done`), []string{"setup"}, lines)
+	return slices.Concat(process.Shell(`for line; do sh -c "$line" || exit; done`), []string{"setup"}, lines)
 }
 
 // commandFlags say how a command is run and judged. A replay needs them as much as exec does.
@@ -125,5 +125,5 @@ func (f *commandFlags) target(file *scenariofile.File, stdin io.Reader) (target,
 		return target{}, err
 	}
 	tail := append([]string{"--"}, file.Command...)
-	return target{Scenario: scenario.Scenario, explain: scenario.Explain, inSearch: tail, inReplay: append(f.words(), tail...)}, nil
+	return target{Scenario: scenarioOf(scenario), given: scenario.Given, inSearch: tail, inReplay: append(f.words(), tail...)}, nil
 }

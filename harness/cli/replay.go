@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/scenariofile"
+	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/reports"
 )
 

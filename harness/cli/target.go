@@ -10,9 +10,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/scenariofile"
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/input/manifest"
+	"github.com/racer/racer/internal/input/scenariofile"
+	"github.com/racer/racer/internal/kube"
 )
 
 // target is a scenario to run, and the words that name it on a command line.
@@ -22,8 +26,24 @@ type target struct {
 	inSearch, inReplay []string
 	// file is the path of its scenario file, if it has one.
 	file string
-	// explain adds what it can to an error from the harness.
-	explain func(error) error
+	// given are its given objects, if files hold them.
+	given []manifest.Object
+}
+
+// explain adds the file and line to an error about a given object.
+func (t *target) explain(err error) error {
+	if refused, ok := errors.AsType[*backend.GivenError](err); ok {
+		for _, o := range t.given {
+			ref := kube.RefOf(o.Unstructured)
+			if refused.Ref.Namespace == "" || ref.Namespace == "" && refused.Ref.Namespace == metav1.NamespaceDefault {
+				ref.Namespace = refused.Ref.Namespace
+			}
+			if ref == refused.Ref {
+				return fmt.Errorf("%s: %w", o.Origin, refused)
+			}
+		}
+	}
+	return err
 }
 
 func fileTarget(path string) (target, error) {
@@ -36,7 +56,7 @@ func fileTarget(path string) (target, error) {
 		return target{}, err
 	}
 	words := []string{asArgument(path)}
-	return target{Scenario: scenario.Scenario, inSearch: words, inReplay: words, file: path, explain: scenario.Explain}, nil
+	return target{Scenario: scenarioOf(scenario), inSearch: words, inReplay: words, file: path, given: scenario.Given}, nil
 }
 
 // asArgument keeps a path from being taken for a flag.
@@ -48,7 +68,7 @@ func asArgument(path string) string {
 }
 
 func catalogTarget(scenario harness.Scenario) target {
-	return target{Scenario: scenario, inSearch: []string{scenario.Name}, explain: func(err error) error { return err }}
+	return target{Scenario: scenario, inSearch: []string{scenario.Name}}
 }
 
 // targets returns what the arguments name, once each. No argument names the whole catalog.

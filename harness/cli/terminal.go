@@ -3,11 +3,11 @@ package cli
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/racer/racer/internal/escape"
 )
 
 func isTerminal(file *os.File) bool {
@@ -25,20 +25,11 @@ func (a *app) complain(err error) { a.say("%s: %v", programName(), err) }
 
 // inert spells out what would steer a terminal or a CI runner. It keeps line breaks.
 func inert(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(text, "##[", `##\x5b`)) {
-		if strings.HasPrefix(strings.TrimSpace(line), "::") {
-			line = strings.Replace(line, "::", `\x3a:`, 1)
-		}
-		for _, r := range line {
-			if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-				out.WriteRune(r)
-			} else {
-				out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-			}
-		}
+	lines := escape.Lines(text)
+	for i := range lines {
+		lines[i] = escape.InLogs(lines[i])
 	}
-	return out.String()
+	return strings.Join(lines, "\n")
 }
 
 func oneLine(text string) string { return inert(strings.Join(strings.Fields(text), " ")) }

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/racer/racer/internal/watchdog"
 )
 
 const controllerManagerUser = "system:kube-controller-manager"
@@ -78,7 +80,7 @@ type controllerManager struct {
 }
 
 func (p *Plane) newControllerManager(options ControllerManagerOptions) (*controllerManager, error) {
-	s, err := p.watchdog.newServer(controllerManagerBinary)
+	s, err := newServer(p.watchdog, controllerManagerBinary)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func (m *controllerManager) during(ctx context.Context, work func(context.Contex
 func (m *controllerManager) stop() {
 	// Once it is reaped, its id may go to a stranger's process.
 	if m.life.Err() == nil {
-		kill(m.cmd)
+		watchdog.Kill(m.cmd)
 		<-m.life.Done()
 	}
 }
@@ -142,7 +144,7 @@ func (p *Plane) launchControllerManager(s *server, options ControllerManagerOpti
 		"--kube-api-burst=2000",
 	)
 	cmd.Stdout, cmd.Stderr = s.output, s.output
-	detach(cmd)
+	watchdog.Detach(cmd)
 	return cmd, cmd.Start()
 }
 

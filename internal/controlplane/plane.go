@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/racer/racer/internal/watchdog"
 )
 
 // patience bounds every wait for a server. It is long because test machines are busy.
@@ -33,7 +35,7 @@ type Plane struct {
 	life     context.Context // Ends, with a cause, when a server does.
 	end      context.CancelCauseFunc
 	stopOnce sync.Once
-	watchdog *watchdog
+	watchdog *watchdog.Watchdog
 	servers  []*server
 	auditLog string
 
@@ -55,7 +57,7 @@ func Start(ctx context.Context) (*Plane, error) {
 	if err := checkPlatform(); err != nil {
 		return nil, err
 	}
-	dog, err := startWatchdog()
+	dog, err := watchdog.Start("racer-controlplane-")
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func Start(ctx context.Context) (*Plane, error) {
 
 func (p *Plane) start(ctx context.Context) error {
 	for _, name := range []string{etcdBinary, apiServerBinary} {
-		s, err := p.watchdog.newServer(name)
+		s, err := newServer(p.watchdog, name)
 		if err != nil {
 			return err
 		}
@@ -83,7 +85,7 @@ func (p *Plane) start(ctx context.Context) error {
 	}
 
 	// envtest takes no context, but gives up when its servers are killed.
-	disarm := context.AfterFunc(ctx, func() { _ = p.watchdog.lifeline.Close() })
+	disarm := context.AfterFunc(ctx, p.watchdog.Trip)
 	err := p.envtest.Start()
 	if !disarm() {
 		return context.Cause(ctx)
@@ -164,7 +166,7 @@ func (p *Plane) Stop() {
 		if p.store != nil {
 			_ = p.store.etcd.Close()
 		}
-		p.watchdog.stop()
+		p.watchdog.Stop()
 		for _, s := range p.servers {
 			_ = s.output.Close()
 			<-s.exited

@@ -37,7 +37,7 @@ func TestStartWithoutATemporaryFolder(t *testing.T) {
 	absent := filepath.Join(t.TempDir(), "absent")
 	t.Setenv("TMPDIR", absent)
 	_, err := Start(t.Context())
-	wantError(t, err, "make a folder", absent)
+	wantError(t, err, "making a temporary folder", absent)
 }
 
 func TestRequestsLogNothing(t *testing.T) {

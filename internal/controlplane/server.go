@@ -9,6 +9,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/racer/racer/internal/escape"
+	"github.com/racer/racer/internal/watchdog"
 )
 
 // launcherScript registers with the watchdog and then becomes the server.
@@ -41,18 +44,18 @@ type server struct {
 	lastLog []string
 }
 
-func (w *watchdog) newServer(name string) (*server, error) {
+func newServer(w *watchdog.Watchdog, name string) (*server, error) {
 	binary, err := FindBinary(name)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(w.dir, name+"-")
+	dir, err := os.MkdirTemp(w.Dir, name+"-")
 	if err != nil {
 		return nil, err
 	}
 	s := &server{name: name, launcher: filepath.Join(dir, name), exited: make(chan struct{})}
-	pidFile := filepath.Join(w.dir, "running", filepath.Base(dir))
-	if err := writeScript(s.launcher, fmt.Sprintf(launcherScript, shellQuote(pidFile), shellQuote(binary), runtime.GOARCH)); err != nil {
+	pidFile := w.PIDFile(filepath.Base(dir))
+	if err := writeScript(s.launcher, fmt.Sprintf(launcherScript, escape.ShellWord(pidFile), escape.ShellWord(binary), runtime.GOARCH)); err != nil {
 		return nil, err
 	}
 	log, output, err := os.Pipe()
@@ -96,8 +99,4 @@ func (s *server) lastWords() string {
 		return ""
 	}
 	return fmt.Sprintf("\nthe log of %s ends:\n  %s", s.name, strings.Join(s.lastLog, "\n  "))
-}
-
-func shellQuote(word string) string {
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	schemaPath = "../../schema/scenario.v1.json"
-	testdata   = "../../internal/scenariofile/testdata/"
+	testdata   = "../../internal/input/scenariofile/testdata/"
 )
 
 func must[T any](value T, err error) T {

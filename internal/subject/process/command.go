@@ -1,0 +1,124 @@
+// Package process runs a program as a scenario's subject or set-up. The program
+// gets a kubeconfig that leads to the gate, and no other.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/racer/racer/internal/watchdog"
+)
+
+// Command is a program that has been found. It is safe for concurrent use.
+type Command struct {
+	program string
+	words   []string
+	dir     string
+	env     []string
+}
+
+// Shell returns the words that run a line of shell.
+func Shell(line string) []string { return []string{"sh", "-c", line} }
+
+// New finds the program, so that a missing one is known before any run. It runs
+// in dir, or in the current folder if that is empty. env holds more NAME=value pairs.
+func New(words []string, dir string, env []string) (*Command, error) {
+	if len(words) == 0 || words[0] == "" {
+		return nil, errors.New("the command is empty")
+	}
+	if strings.ContainsRune(strings.Join(words, ""), 0) {
+		return nil, errors.New("the command holds a NUL character")
+	}
+	program, err := findProgram(words[0], dir, env)
+	if err != nil {
+		return nil, fmt.Errorf("the command %q cannot be run: %w", words[0], err)
+	}
+	return &Command{program: program, words: words, dir: dir, env: env}, nil
+}
+
+// RunSetup runs the command once. No trace keeps a set-up's output, so its error has the end of it.
+func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
+	const shown = 20
+	output, err := c.Run(ctx, config)
+	if err != nil && len(output) > 0 {
+		return fmt.Errorf("%w; its output ends:\n%s", err, strings.Join(output[max(0, len(output)-shown):], "\n"))
+	}
+	return err
+}
+
+// Run runs the command once against the config's transport, and returns the
+// lines that it printed. Any exit status but 0 is an error.
+func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error) {
+	door, err := openDoor(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("listening on loopback: %w", err)
+	}
+	defer door.close()
+	dog, err := watchdog.Start("racer-command-")
+	if err != nil {
+		return nil, err
+	}
+	defer dog.Stop()
+	home := filepath.Join(dog.Dir, "home")
+	if err := makeHome(home, door.kubeconfig()); err != nil {
+		return nil, fmt.Errorf("making the command's home folder: %w", err)
+	}
+
+	cmd := &exec.Cmd{Path: c.program, Args: c.words, Dir: c.dir}
+	cmd.Env = environment(append(cmd.Environ(), c.env...), home)
+	output := &capture{}
+	err = supervise(ctx, dog, cmd, output)
+	return output.lines(strings.NewReplacer(home, "~", door.token, "<token>")), err
+}
+
+// drainTime is how long a process that has left the group may hold the output open.
+const drainTime = 500 * time.Millisecond
+
+// supervise runs the command in a process group of its own, which ends with it or with the context.
+func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, output io.Writer) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	// With a pipe of our own, Wait does not wait for children in the background.
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	cmd.Stdout, cmd.Stderr = writer, writer
+	end, err := dog.Launch(cmd)
+	writer.Close()
+	if err != nil {
+		return err
+	}
+	stopWatching := context.AfterFunc(ctx, end)
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(output, reader)
+		if errors.Is(err, errTooMuchOutput) {
+			end()
+		}
+		copied <- err
+	}()
+	err = cmd.Wait()
+	stopWatching()
+	end()
+	giveUp := time.AfterFunc(drainTime, func() { reader.Close() })
+	defer giveUp.Stop()
+	if copyErr := <-copied; errors.Is(copyErr, errTooMuchOutput) {
+		return copyErr
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,11 @@
+//go:build !unix
+
+package watchdog
+
+import "os/exec"
+
+// Detach does nothing: there are no process groups here.
+func Detach(*exec.Cmd) {}
+
+// Kill ends the program alone.
+func Kill(cmd *exec.Cmd) { _ = cmd.Process.Kill() }

@@ -1,0 +1,15 @@
+//go:build unix
+
+package watchdog
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// Detach gives a command a session, and so a process group, of its own. A terminal's
+// signals do not reach it, and a prompt fails at once where it would stop the command.
+func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// Kill ends a detached command with its children.
+func Kill(cmd *exec.Cmd) { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -3,6 +3,8 @@ TESTFLAGS ?=
 # What `make conformance` compares with the real servers.
 REQUESTS ?= 100000
 GRAPHS ?= 1000
+# Flags for `make bench`: -only REGEXP, -against /ANOTHER/CHECKOUT.
+BENCHFLAGS ?=
 # What `make dist` builds.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -18,15 +20,15 @@ test: ## Test the library and the catalog on the fake; this needs only Go
 test-all: test ## Add the tests that need a control plane, Chromium or a C compiler
 	hack/with-controlplane.sh hack/test-all.sh $(TESTFLAGS)
 
-lint: ## Vet and lint every module, and compile for Windows and macOS
+lint: ## Vet and lint every module, and type-check for Windows and macOS
 	hack/lint.sh
 
 conformance: ## Compare the fake and the collector with the real servers, at length
 	hack/with-controlplane.sh go -C test test ./conformance -timeout 60m -v -requests $(REQUESTS)
 	hack/with-controlplane.sh go -C test test ./collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
 
-bench: ## Measure both backends
-	hack/with-controlplane.sh go -C test run ./bench
+bench: ## Measure whole searches (narrow with BENCHFLAGS='-only apply')
+	hack/with-controlplane.sh go -C test run ./bench $(BENCHFLAGS)
 
 dist: ## Build release archives into dist/ (narrow with PLATFORMS=linux/amd64)
 	hack/dist.sh '$(VERSION)' $(PLATFORMS)

@@ -25,9 +25,18 @@ step() {
 	say "That took $((SECONDS - start)) s"
 }
 
+# The root module's packages are run from the test module, so that they share its build of Kubernetes.
 step "the test module" test ./...
 step "the engine on envtest" test -run 'OnEitherBackend$' "$racer/harness" "$racer/harness/drivers" -backend=envtest
-step "the example operator" examples/operator ./...
-step "the upstream module" scenarios/upstream ./...
+for module in $(modules); do
+	case $module in . | ./test) ;; *) step "$module" "$module" ./... ;; esac
+done
+
+# The race detector makes a search several times dearer, so of harness it gets the tests that are about concurrency.
+step "the machinery under the race detector" test -race "$racer/fakes/..." "$racer/internal/..."
+step "searches under the race detector" test -race -run 'Workers|Parallel|Goroutine|Interrupt|CannotBeJudged|EveryClient|Watch' "$racer/harness"
+
+say "Testing Ginkgo's parallel runner"
+go -C test tool ginkgo --procs 2 ./ginkgo || failed="$failed\n  ginkgo"
 
 [ -z "$failed" ] || die "$(printf 'these failed:%b' "$failed")"

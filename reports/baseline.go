@@ -7,8 +7,16 @@ import (
 	"slices"
 )
 
+// baselineVersion is the version of new baselines. The entries of version 1 name a [Finding.LegacyID].
+const baselineVersion = 2
+
+const oldBaselineNote = "the baseline is of version 1, where an entry also covers new findings that resemble it: " +
+	"write it again with --write-baseline, or in Go with reports.NewBaseline"
+
 // Baseline lists the findings that a project already knows of, so that only new ones fail.
 type Baseline struct {
+	// legacy is set for a file of version 1.
+	legacy  bool
 	entries []baselineEntry
 }
 
@@ -30,7 +38,7 @@ func newBaseline(entries []baselineEntry) *Baseline {
 		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.ID, b.ID))
 	}
 	slices.SortStableFunc(entries, order)
-	return &Baseline{slices.CompactFunc(entries, func(a, b baselineEntry) bool { return order(a, b) == 0 })}
+	return &Baseline{entries: slices.CompactFunc(entries, func(a, b baselineEntry) bool { return order(a, b) == 0 })}
 }
 
 // NewBaseline returns a baseline of the report's findings, less those that
@@ -62,13 +70,19 @@ func LoadBaseline(path string) (*Baseline, error) {
 			return nil, inFile(path, fmt.Errorf(`entry %d has no "id"`, i+1))
 		}
 	}
-	return newBaseline(stored.Entries), nil
+	baseline := newBaseline(stored.Entries)
+	baseline.legacy = stored.Version == 1
+	return baseline, nil
 }
 
-// Save writes the baseline to path, sorted, as [WriteFile] does.
+// Save writes the baseline to path, sorted, as [WriteFile] does. One that was read as version 1 stays so.
 func (b *Baseline) Save(path string) error {
+	version := baselineVersion
+	if b.legacy {
+		version = 1
+	}
 	return WriteFile(path, func(w io.Writer) error {
-		return writeJSON(w, storedBaseline{Version, orEmpty(b.entries)})
+		return writeJSON(w, storedBaseline{version, orEmpty(b.entries)})
 	})
 }
 
@@ -87,9 +101,12 @@ func (b *Baseline) Apply(r *Result) {
 		if entry.Scenario != r.Name {
 			continue
 		}
+		if b.legacy {
+			r.Notes = union(r.Notes, []string{oldBaselineNote})
+		}
 		occurs := false
 		for i := range r.Findings {
-			if r.Findings[i].ID == entry.ID {
+			if b.idOf(&r.Findings[i]) == entry.ID {
 				r.Findings[i].Baselined, occurs = true, true
 			}
 		}
@@ -97,4 +114,11 @@ func (b *Baseline) Apply(r *Result) {
 			r.Notes = union(r.Notes, []string{fmt.Sprintf("the baseline entry %q no longer occurs", entry.ID)})
 		}
 	}
+}
+
+func (b *Baseline) idOf(f *Finding) string {
+	if b.legacy {
+		return cmp.Or(f.LegacyID, f.ID)
+	}
+	return f.ID
 }

@@ -64,9 +64,40 @@ func TestBaselineIsSortedAndHoldsOnlyWhatWouldFail(t *testing.T) {
 	}
 }
 
+func TestEachVersionOfABaselineMatchesItsOwnIDs(t *testing.T) {
+	known, fresh := deletedReplacement(), deletedReplacement()
+	known.LegacyID, known.ID = known.ID, known.ID+" default/web"
+	fresh.LegacyID, fresh.ID = fresh.ID, fresh.ID+" default/other"
+	apply := func(path, scenario string, findings ...reports.Finding) *reports.Result {
+		baseline, err := reports.LoadBaseline(path)
+		must(t, err)
+		result := violated(scenario, findings...)
+		baseline.Apply(result)
+		return result
+	}
+
+	for _, old := range []*reports.Result{apply(baselineV1, "legacy/sweep", known, fresh), apply(baselineV1, "legacy/sweep", deletedReplacement())} {
+		if !old.AsExpected() || len(old.Notes) != 1 || !strings.Contains(old.Notes[0], "--write-baseline") {
+			t.Errorf("version 1 must cover what it did, with a note:\n%s", old)
+		}
+	}
+	if other := apply(baselineV1, "unlisted", known); other.AsExpected() || len(other.Notes) > 0 {
+		t.Errorf("version 1 bears on a scenario that it does not list:\n%s", other)
+	}
+
+	rewritten := filepath.Join(t.TempDir(), "baseline.json")
+	must(t, reports.NewBaseline(reportOf(apply(baselineV1, "legacy/sweep", known))).Save(rewritten))
+	for _, path := range []string{rewritten, baselineV2} {
+		result := apply(path, "legacy/sweep", known, fresh)
+		if unexpected := result.Unexpected(); len(unexpected) != 1 || unexpected[0].ID != fresh.ID || len(result.Notes) > 0 {
+			t.Errorf("%s must cover only the known finding:\n%s", path, result)
+		}
+	}
+}
+
 func TestBadBaselines(t *testing.T) {
 	for data, want := range map[string]string{
-		`{"version":2,"baseline":[]}`:                 "newer racer",
+		`{"version":3,"baseline":[]}`:                 "newer racer",
 		`{"version":1,"scenarios":[]}`:                "not a racer baseline: it is a report",
 		`{"version":1,"baseline":[{"scenario":"a"}]}`: `entry 1 has no "id"`,
 		`{"version":1,"baseline":[`:                   "cut off",

@@ -37,6 +37,8 @@ type Finding struct {
 	// ID names the cause within its scenario. It holds no line number, so it
 	// survives edits to the subject.
 	ID string `json:"id"`
+	// LegacyID is the coarser ID that baselines of version 1 list. Several findings may share one.
+	LegacyID string `json:"legacyId,omitempty"`
 	// Title is a short phrase, such as "deleted a recreated object".
 	Title  string `json:"title"`
 	Object Ref    `json:"object,omitzero"`

@@ -27,6 +27,14 @@ const (
 	baselineFile fileKind = "baseline"
 )
 
+// newest is the version in which this release writes a kind of file.
+func (k fileKind) newest() int {
+	if k == baselineFile {
+		return baselineVersion
+	}
+	return Version
+}
+
 // document is a stored file of valid JSON. Its kind is empty if it is not ours.
 type document struct {
 	kind    fileKind
@@ -122,8 +130,8 @@ func (d *document) decode(want fileKind, value any) error {
 	var version int
 	numbered := json.Unmarshal(d.version, &version) == nil && version >= 1
 	switch {
-	case version > Version && (d.kind == want || d.kind == ""):
-		return fmt.Errorf("the file has format version %d, and this racer reads up to version %d: use a newer racer", version, Version)
+	case version > want.newest() && (d.kind == want || d.kind == ""):
+		return fmt.Errorf("the file has format version %d, and this racer reads up to version %d: use a newer racer", version, want.newest())
 	case d.kind == "":
 		return fmt.Errorf("not a racer %s", want)
 	case d.kind != want:

@@ -12,11 +12,12 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-// The files under testdata/v1 stand for what users have saved. They are never rewritten.
+// The files under testdata/v1 and v2 stand for what users have saved. They are never rewritten.
 const (
 	reportV1   = "testdata/v1/report.json"
 	traceV1    = "testdata/v1/widget.trace.json"
 	baselineV1 = "testdata/v1/baseline.json"
+	baselineV2 = "testdata/v2/baseline.json"
 )
 
 // leaves maps the path of each JSON value that holds no other to its text.
@@ -123,5 +124,5 @@ func FuzzLoadBaseline(f *testing.F) {
 			_, err = reports.LoadBaseline(path)
 			must(t, err)
 		}
-	}, contents(f, baselineV1))
+	}, contents(f, baselineV1), contents(f, baselineV2))
 }

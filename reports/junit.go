@@ -2,6 +2,7 @@ package reports
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
 
@@ -27,11 +28,10 @@ type junitSuite struct {
 	Cases   []junitCase `xml:"testcase"`
 }
 
+// junitCase has no file or line: the schema of Jenkins' xUnit plugin forbids them.
 type junitCase struct {
 	Name    string     `xml:"name,attr"`
 	Class   string     `xml:"classname,attr"`
-	File    string     `xml:"file,attr,omitempty"`
-	Line    int        `xml:"line,attr,omitempty"`
 	Failure *junitText `xml:"failure"`
 	Error   *junitText `xml:"error"`
 	Skipped *junitText `xml:"skipped"`
@@ -83,10 +83,11 @@ func (c *junitCase) fail(r *Result, text string) {
 	}
 	var headings []string
 	for _, f := range unexpected {
-		headings = append(headings, escape.Line(f.heading()))
+		heading := f.heading()
+		if source := f.nearestSource(); source != nil && source.File != "" {
+			heading += fmt.Sprintf(" at %s:%d", source.File, source.Line)
+		}
+		headings = append(headings, escape.Line(heading))
 	}
 	c.Failure = &junitText{Message: strings.Join(headings, "; "), Type: escape.Line(string(unexpected[0].Kind)), Text: text}
-	if source := unexpected[0].nearestSource(); source != nil {
-		c.File, c.Line = escape.Line(source.File), source.Line
-	}
 }

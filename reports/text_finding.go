@@ -19,18 +19,23 @@ const (
 	maxOutputWidth = 400
 )
 
-// findingText returns one finding in full, without colour.
-func findingText(r *Result, f *Finding) string {
-	var p printer
-	p.finding(r, f)
-	return p.text()
-}
-
 func (p *printer) finding(r *Result, f *Finding) {
 	p.title(r.standingOf(f), r.Name, f.heading())
 	p.blank()
 	p.steps(f)
 	p.blank()
+	p.explanation(f)
+	p.attempts(f)
+	if f.Allowed != "" {
+		p.labelled("Allowed", f.Allowed)
+	}
+	if f.Baselined {
+		p.line("  ", baselinedText)
+	}
+	p.remedy(f)
+}
+
+func (p *printer) explanation(f *Finding) {
 	if f.Explanation != "" {
 		for _, line := range escape.Lines(f.Explanation) {
 			p.line("  ", line)
@@ -39,15 +44,16 @@ func (p *printer) finding(r *Result, f *Finding) {
 	if f.NoRace {
 		p.line("  ", noRaceText)
 	}
+}
+
+func (p *printer) attempts(f *Finding) {
 	for _, run := range tellingAttempts(f.Attempts) {
 		p.attempt(run)
 	}
-	if f.Allowed != "" {
-		p.labelled("Allowed", f.Allowed)
-	}
-	if f.Baselined {
-		p.line("  ", baselinedText)
-	}
+}
+
+// remedy adds the fix, and how to see the finding again.
+func (p *printer) remedy(f *Finding) {
 	if f.Fix.Advice != "" {
 		p.labelled("Fix", f.Fix.Advice)
 	}

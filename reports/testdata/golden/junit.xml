@@ -107,8 +107,8 @@ known legacy/sweep: 1 baseline finding (fake)
   Covered: 2 gaps, 8 moves, 412 schedules, 20 worlds; depth 2 complete; 3 skipped; seed 7
   Cost: 96 conflicts, 508 attempts, at most 3 in one schedule]]></failure>
     </testcase>
-    <testcase name="widget/finalizer" classname="racer.fake" file="internal/widget.go" line="74">
-      <failure message="undid the rival&#39;s write (lost-write)" type="lost-write"><![CDATA[FAIL widget/finalizer: undid the rival's write (lost-write)
+    <testcase name="widget/finalizer" classname="racer.fake">
+      <failure message="undid the rival&#39;s write (lost-write) at internal/widget.go:74" type="lost-write"><![CDATA[FAIL widget/finalizer: undid the rival's write (lost-write)
 
       ... 2 calls on other objects left out
    3  subject    GET     Widget default/db            200  saw db (uid A)  widget.go:52

@@ -95,7 +95,11 @@ func (c *checker) single() bool { return c.settings.Picks != nil || c.settings.w
 // replaySaved returns the result of the first saved trace that still fails, or nil.
 func (c *checker) replaySaved() *reports.Result {
 	c.t.Helper()
-	for _, path := range c.saved.paths() {
+	paths, err := c.saved.paths()
+	if err != nil {
+		c.t.Errorf("racer: %v", err)
+	}
+	for _, path := range paths {
 		trace, err := reports.LoadTrace(path)
 		if err != nil {
 			c.t.Errorf("racer: %v", err)
@@ -130,6 +134,8 @@ func (c *checker) explore() *reports.Result {
 			// rapid draws another case, and fails if too few are of use.
 			property.SkipNow()
 		}
+	} else {
+		result.Notes = append(result.Notes, c.saved.strandedNotes()...)
 	}
 	c.saved.pointTo(result)
 	if result.AsExpected() {

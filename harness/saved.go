@@ -2,8 +2,10 @@ package harness
 
 import (
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -64,15 +66,19 @@ func rerunCommand(t T) []string {
 	return []string{"go", "test", "-run", strings.Join(levels, "/")}
 }
 
-func (s savedTraces) paths() []string {
+// paths returns an error for a folder that is there and cannot be read, whose traces would go untested.
+func (s savedTraces) paths() ([]string, error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil && s.dir != "" && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the saved traces cannot be replayed: %w", err)
+	}
 	var paths []string
-	entries, _ := os.ReadDir(s.dir)
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".trace.json") {
 			paths = append(paths, filepath.Join(s.dir, entry.Name()))
 		}
 	}
-	return paths
+	return paths, nil
 }
 
 func (s savedTraces) pointTo(result *reports.Result) {

@@ -117,25 +117,30 @@ func (r *Result) check() error {
 
 // unreported makes results of the traces whose findings no result lists.
 func unreported(traces []*Trace, reported []*Result) []*Result {
-	type findingKey struct{ scenario, backend, id string }
+	type scenarioKey struct{ name, backend, origin string }
+	type findingKey struct {
+		scenario scenarioKey
+		id       string
+	}
 	listed := map[findingKey]bool{}
 	for _, r := range reported {
 		for _, f := range r.Findings {
-			listed[findingKey{r.Name, r.Backend, f.ID}] = true
+			listed[findingKey{scenarioKey{r.Name, r.Backend, r.Origin}, f.ID}] = true
 		}
 	}
 	var results []*Result
-	byScenario := map[campaign]*Result{}
+	byScenario := map[scenarioKey]*Result{}
 	for _, t := range traces {
-		key := findingKey{t.Scenario, t.Backend, t.Finding.ID}
-		if listed[key] {
+		scenario := scenarioKey{t.Scenario, t.Backend, t.Origin}
+		key := findingKey{scenario, t.Finding.ID}
+		// The result of merged shards has no origin, since they may have run in different places.
+		if listed[key] || listed[findingKey{scenarioKey{t.Scenario, t.Backend, ""}, t.Finding.ID}] {
 			continue
 		}
 		listed[key] = true
-		scenario := campaign{name: t.Scenario, backend: t.Backend}
 		if byScenario[scenario] == nil {
 			byScenario[scenario] = &Result{
-				Name: t.Scenario, Backend: t.Backend, Verdict: Violated,
+				Name: t.Scenario, Backend: t.Backend, Origin: t.Origin, Verdict: Violated,
 				Notes: []string{"read from traces that no report lists, so what their run covered is not known"},
 			}
 			results = append(results, byScenario[scenario])

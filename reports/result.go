@@ -46,6 +46,10 @@ type Result struct {
 	Seed *int64 `json:"seed,omitempty"`
 	// Shard is set when this result covers one part of a campaign.
 	Shard *Shard `json:"shard,omitempty"`
+	// Origin tells apart commands and scenario files that have the same name.
+	Origin string `json:"origin,omitempty"`
+	// DeletionTable is set for a deletion guard.
+	DeletionTable *DeletionTable `json:"deletionTable,omitempty"`
 }
 
 // Shard names one of Count disjoint parts of a campaign. Index starts at 0.

@@ -13,6 +13,8 @@ type Trace struct {
 	Backend  string  `json:"backend"`
 	Finding  Finding `json:"finding"`
 	Case     Case    `json:"case"`
+	// Origin is that of the finding's [Result].
+	Origin string `json:"origin,omitempty"`
 }
 
 // Case is a world and a schedule: all that a replay needs besides the subject.
@@ -29,6 +31,8 @@ type Case struct {
 	Collector        bool `json:"collector,omitempty"`
 	Faults           bool `json:"faults,omitempty"`
 	ProtectStrangers bool `json:"protectStrangers,omitempty"`
+	// Private is set if the world held a Secret before it was shrunk. Only its owner can read the saved trace.
+	Private bool `json:"private,omitempty"`
 }
 
 // Event is one move in one gap.

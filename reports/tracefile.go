@@ -15,7 +15,7 @@ import (
 
 // Trace returns the stored form of finding i.
 func (r *Result) Trace(i int) *Trace {
-	t := &Trace{Version: Version, Scenario: r.Name, Backend: r.Backend, Finding: r.Findings[i]}
+	t := &Trace{Version: Version, Scenario: r.Name, Backend: r.Backend, Finding: r.Findings[i], Origin: r.Origin}
 	if t.Finding.Case != nil {
 		t.Case = *t.Finding.Case
 	}
@@ -27,7 +27,7 @@ const traceSuffix = ".trace.json"
 // FileName returns a name for the trace's file that is safe on every system.
 // It is the same for the same finding of a scenario, and differs otherwise.
 func (t *Trace) FileName() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(t.Scenario), t.Scenario, t.Finding.ID))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s%s%s", len(t.Scenario), t.Scenario, t.Finding.ID, t.Origin))
 	words := []string{slug(t.Scenario, 60), slug(string(t.Finding.Kind), 20), fmt.Sprintf("%x", sum[:5])}
 	return joinWords(words, "-") + traceSuffix
 }
@@ -40,7 +40,7 @@ func slug(text string, limit int) string {
 }
 
 // Save writes the trace to path, as [WriteFile] does. Only its owner can read
-// the file if the case holds a Secret.
+// the file if the case is private or holds a Secret.
 func (t *Trace) Save(path string) error {
 	stored := *t
 	stored.Version = Version
@@ -48,7 +48,7 @@ func (t *Trace) Save(path string) error {
 	stored.Case.Given = orEmpty(t.Case.Given)
 	stored.Case.Schedule = orEmpty(t.Case.Schedule)
 	mode := fs.FileMode(0o644)
-	if t.Case.holdsSecret() {
+	if t.Case.Private || t.Case.holdsSecret() {
 		mode = 0o600
 	}
 	return writeFile(path, mode, func(w io.Writer) error { return writeJSON(w, stored) })
@@ -94,9 +94,15 @@ func (d *document) trace() (*Trace, error) {
 			return nil, errors.New(`"crds" and "given" may only list objects`)
 		}
 	}
+	// Without its moves a trace would replay as clean. Only damage that needs no move has an empty list.
+	if t.Case.Schedule == nil || len(t.Case.Schedule) == 0 && slices.ContainsFunc(t.Finding.Steps, needsMove) {
+		return nil, errors.New(`the trace has lost its "schedule", so a replay would test nothing`)
+	}
 	t.Finding.Case = &t.Case
 	return t, nil
 }
+
+func needsMove(s Step) bool { return s.Actor == Rival || s.Fault != "" || s.Stale != nil }
 
 func (c *Case) holdsSecret() bool {
 	values := append(slices.Clone(c.Given), c.Input)

@@ -68,6 +68,9 @@ func TestBadTraces(t *testing.T) {
 		{`{"version":2,"story":[]}`, "use a newer racer"},
 		{swap(`"version": 1`, `"version": 2`), "format version 2"},
 		{swap(`"version": 1`, `"version": "1"`), "whole number"},
+		{swap(`"schedule"`, `"schedul"`), `lost its "schedule"`},
+		{swap(`"schedule"`, `"schedule": null, "was"`), `lost its "schedule"`},
+		{swap(`"schedule"`, `"schedule": [], "was"`), `lost its "schedule"`},
 		{swap(`"deciding": 3`, `"deciding": "3"`), "finding.deciding cannot hold a JSON string"},
 		{swap(`"lost-write"`, `"melted"`), `unknown kind of finding "melted"`},
 		{swap(`"list-add"`, `"teleport"`), `move 2 is of the unknown kind "teleport"`},
@@ -85,6 +88,28 @@ func TestBadTraces(t *testing.T) {
 	wantError(t, err, "folder")
 	if _, err = reports.LoadTrace(huge + ".absent"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestDamageThatNeedsNoMoveHasAnEmptySchedule(t *testing.T) {
+	alone := reports.Finding{Kind: reports.BrokeContract, Steps: []reports.Step{{Number: 1, Actor: reports.Subject}}}
+	path := filepath.Join(t.TempDir(), "t.json")
+	must(t, violated("s", alone).Trace(0).Save(path))
+	_, err := reports.LoadTrace(path)
+	must(t, err)
+}
+
+func TestScenariosOfOneNameKeepTheirTracesApart(t *testing.T) {
+	folder := t.TempDir()
+	for _, origin := range []string{"one", "other"} {
+		result := violated("sh", lostWrite())
+		result.Origin = origin
+		must(t, result.Trace(0).Save(filepath.Join(folder, result.Trace(0).FileName())))
+	}
+	report, err := reports.Load(folder)
+	must(t, err)
+	if len(report.Scenarios) != 2 {
+		t.Errorf("got %d results", len(report.Scenarios))
 	}
 }
 

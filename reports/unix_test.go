@@ -28,6 +28,7 @@ func TestTracesWithSecretsArePrivate(t *testing.T) {
 	move := func(m reports.Move) reports.Case { return reports.Case{Schedule: []reports.Event{{Move: m}}} }
 	for name, c := range map[string]reports.Case{
 		"given":         {Given: []json.RawMessage{json.RawMessage(secret)}},
+		"shrunk away":   {Private: true},
 		"nested input":  input(`{"desired":[` + secret + `]}`),
 		"typed input":   input(`{"metadata":{"name":"s"},"data":{"k":"dg=="}}`),
 		"YAML in input": input(`"apiVersion: v1\nkind: Secret\n"`),

@@ -64,6 +64,7 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 			refusals = append(refusals, err)
 			result = c.noVerdict(t, err.Error())
 		}
+		result.Origin = t.origin.digest(c.output.folder)
 		progress.end(result)
 		report.Scenarios = append(report.Scenarios, result)
 	}

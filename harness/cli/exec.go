@@ -16,6 +16,7 @@ import (
 
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/subject/process"
+	"github.com/racer/racer/reports"
 )
 
 func (a *app) execCommand() *cobra.Command {
@@ -48,12 +49,33 @@ Exit status 0 is success; any other earns another attempt.`,
 			file.Given = append(file.Given, scenariofile.Manifest{Path: path})
 		}
 		t, err := subject.target(file, a.stdin)
-		if err == nil {
-			c.run(cmd.Context(), []target{t}, true)
+		if err != nil {
+			return err
 		}
-		return err
+		// A name of the user's choosing says that it is the same scenario, however the command changes.
+		t.origin = origin{words: []string{*name}}
+		if *name == "" {
+			t.origin = commandOrigin(file, &t)
+		}
+		c.run(cmd.Context(), []target{t}, true)
+		return nil
 	}
 	return cmd
+}
+
+// commandOrigin holds all that makes one command's scenario differ from another's, and none of its limits.
+func commandOrigin(file *scenariofile.File, t *target) origin {
+	words := slices.Concat(file.Command, []string{"--setup"}, file.Setup, []string{fmt.Sprint(t.Protect, t.Own, t.Ignore, t.ProtectStrangers)})
+	for _, given := range file.Given {
+		words = append(words, given.Path)
+		if given.Path == "-" {
+			for _, o := range t.given {
+				words = append(words, o.GetKind(), o.GetNamespace(), o.GetName())
+			}
+		}
+	}
+	// Even a digest would let a reader of the report guess at a password.
+	return origin{path: ".", words: withoutSecrets(words, &reports.Finding{})}
 }
 
 var subcommandOrScript = regexp.MustCompile(`^([a-z][a-z-]*|[\w./-]*\w\.[a-z]+)$`)

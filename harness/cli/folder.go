@@ -44,13 +44,19 @@ func (o *output) saveReport(a *app, report *reports.Report, shard *reports.Shard
 		name = fmt.Sprintf("report-%d-of-%d.json", shard.Index, shard.Count)
 	}
 	path := filepath.Join(o.folder, name)
+	// If the folder cannot be made, the writing below says so.
+	_ = os.MkdirAll(o.folder, 0o755)
+	defer lockFolder(o.folder)()
 	saved, replaced := &reports.Report{}, &reports.Report{}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if earlier, err := readReport(path); err == nil {
 			for _, old := range earlier.Scenarios {
 				into := saved
-				if slices.ContainsFunc(report.Scenarios, func(r *reports.Result) bool { return r.Name == old.Name }) {
+				switch {
+				case slices.ContainsFunc(report.Scenarios, func(r *reports.Result) bool { return r.Name == old.Name && r.Origin == old.Origin }):
 					into = replaced
+				case slices.ContainsFunc(report.Scenarios, func(r *reports.Result) bool { return r.Name == old.Name }):
+					a.say("%s also has the result of another scenario named %q, which stays. Give each a name of its own to tell them apart.", path, old.Name)
 				}
 				into.Scenarios = append(into.Scenarios, old)
 			}

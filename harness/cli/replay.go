@@ -50,6 +50,7 @@ its scenario file, or give the command after --.`,
 		if err != nil {
 			return fmt.Errorf("replaying %s: %w", args[0], err)
 		}
+		result.Origin = trace.Origin
 		for i := range result.Findings {
 			result.Findings[i].Replay = withoutSecrets(replayWords(args[0], &t), &trace.Finding)
 		}

@@ -25,7 +25,8 @@ type target struct {
 	// inSearch ends a run, fuzz or exec command, and inReplay a replay command.
 	inSearch, inReplay []string
 	// file is the path of its scenario file, if it has one.
-	file string
+	file   string
+	origin origin
 	// given are its given objects, if files hold them.
 	given []manifest.Object
 }
@@ -56,7 +57,7 @@ func fileTarget(path string) (target, error) {
 		return target{}, err
 	}
 	words := []string{asArgument(path)}
-	return target{Scenario: scenarioOf(scenario), inSearch: words, inReplay: words, file: path, given: scenario.Given}, nil
+	return target{Scenario: scenarioOf(scenario), inSearch: words, inReplay: words, file: path, origin: origin{path: path}, given: scenario.Given}, nil
 }
 
 // asArgument keeps a path from being taken for a flag.

@@ -14,6 +14,8 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // host is under a top-level domain that is reserved never to resolve.
@@ -38,7 +40,7 @@ func newClients(s *Server, scheme *runtime.Scheme) clients {
 			if scheme == nil {
 				scheme = builtinScheme()
 			}
-			c, err := client.NewWithWatch(s.Config(), client.Options{Scheme: scheme})
+			c, err := client.NewWithWatch(s.Config(), kubeversion.WithoutLog(client.Options{Scheme: scheme}))
 			utilruntime.Must(err)
 			return c
 		}),

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -42,6 +43,9 @@ func TestEveryStoredKindOfClientGoIsServed(t *testing.T) {
 		mapping, err := c.RESTMapper().RESTMapping(kind.GroupKind())
 		check(t, err)
 		if mapping.GroupVersionKind != kind {
+			if version.CompareKubeAwareVersionStrings(kind.Version, mapping.GroupVersionKind.Version) > 0 {
+				t.Errorf("%s is served only as %s", kind, mapping.GroupVersionKind.Version)
+			}
 			continue
 		}
 		object := &unstructured.Unstructured{}
@@ -60,7 +64,7 @@ func TestEveryStoredKindOfClientGoIsServed(t *testing.T) {
 		}
 		_, hasStatus := goType.FieldByName("Status")
 		err = c.Status().Update(ctx, object)
-		if (err == nil) != (hasStatus && kind.Kind != "CSINode") {
+		if (err == nil) != hasStatus {
 			t.Errorf("%s: status write: %v", kind, err)
 		}
 		check(t, c.Delete(ctx, object))

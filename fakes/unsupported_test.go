@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,11 +33,16 @@ func TestIgnoredObjectsAreListedWhileTheSnapshotHoldsThem(t *testing.T) {
 		ConversionReviewVersions: []string{"v1"},
 		ClientConfig:             &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: "none", Name: "none"}},
 	}}
+	mutating := func(kind string) client.Object { // whose version depends on the release
+		mapping, err := start(t).Client().RESTMapper().RESTMapping(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind})
+		check(t, err)
+		return parse(t, `{apiVersion: `+mapping.Resource.GroupVersion().String()+`, kind: `+kind+`, metadata: {name: x}}`)
+	}
 	for want, object := range map[string]client.Object{
 		"ValidatingAdmissionPolicy x":        &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name},
 		"ValidatingAdmissionPolicyBinding x": &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name},
-		"MutatingAdmissionPolicy x":          &admissionv1.MutatingAdmissionPolicy{ObjectMeta: name},
-		"MutatingAdmissionPolicyBinding x":   &admissionv1.MutatingAdmissionPolicyBinding{ObjectMeta: name},
+		"MutatingAdmissionPolicy x":          mutating("MutatingAdmissionPolicy"),
+		"MutatingAdmissionPolicyBinding x":   mutating("MutatingAdmissionPolicyBinding"),
 		"ValidatingWebhookConfiguration x":   &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: name},
 		"MutatingWebhookConfiguration x":     &admissionv1.MutatingWebhookConfiguration{ObjectMeta: name},
 		"ResourceQuota default/x":            &corev1.ResourceQuota{ObjectMeta: named("x")},

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
@@ -17,9 +16,9 @@ import (
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/kubeversion"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/reports"
 )
@@ -120,7 +119,7 @@ func (m *envMaker) build(as rest.ImpersonationConfig) (*Env, error) {
 			return nil, err
 		}
 	}
-	live, err := client.NewWithWatch(config, client.Options{HTTPClient: web, Scheme: m.scheme, Mapper: m.mapper, Log: logr.New(log.NullLogSink{})})
+	live, err := client.NewWithWatch(config, kubeversion.WithoutLog(client.Options{HTTPClient: web, Scheme: m.scheme, Mapper: m.mapper}))
 	if err != nil {
 		return nil, err
 	}

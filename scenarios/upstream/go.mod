@@ -317,7 +317,7 @@ require (
 
 replace github.com/racer/racer => ../..
 
-// The subjects ask for newer versions of these. At racer's own, both modules share one build of Kubernetes.
+// The subjects ask for newer versions of these. At the test module's, the two share one build of Kubernetes.
 replace (
 	cel.dev/expr => cel.dev/expr v0.25.1
 	github.com/felixge/httpsnoop => github.com/felixge/httpsnoop v1.0.4

@@ -19,6 +19,7 @@ import (
 	"github.com/racer/racer/fakes/internal/merging"
 	"github.com/racer/racer/fakes/internal/served"
 	"github.com/racer/racer/fakes/internal/store"
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 func (k *kind) backend() (served.Backend, error) {
@@ -27,7 +28,7 @@ func (k *kind) backend() (served.Backend, error) {
 		return served.Backend{}, err
 	}
 	main := endpoint{
-		scheme: scheme, resource: k.gvr(), kind: k.gvk(), hub: k.group.GroupVersion, namespaced: !k.is(clusterScoped),
+		scheme: scheme, resource: k.gvr(), kind: k.gvk(), hub: k.groupVersion(), namespaced: !k.is(clusterScoped),
 		types: func() (managedfields.TypeConverter, error) { return merging.TypeConverter(scheme, k.gvk()) },
 	}
 	if k.is(review) {
@@ -43,7 +44,11 @@ func (k *kind) backend() (served.Backend, error) {
 	}
 	routes := bySubresource{"": main.handler()}
 	for _, name := range k.subresources() {
-		routes[name] = k.subresourceEndpoint(main, name, objects).handler()
+		subresource, err := k.subresourceEndpoint(main, name, objects)
+		if err != nil {
+			return served.Backend{}, err
+		}
+		routes[name] = subresource.handler()
 	}
 	for _, name := range k.unserved {
 		routes[name] = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -57,7 +62,8 @@ func (k *kind) backend() (served.Backend, error) {
 func (k *kind) newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
-	if err := errors.Join(k.group.addToScheme(scheme), k.addFieldLabels(scheme, k.gvk())); err != nil {
+	kubeversion.AddToScheme(scheme, k.groupVersion())
+	if err := k.addFieldLabels(scheme, k.gvk()); err != nil {
 		return nil, err
 	}
 	if k.is(hasScale) {
@@ -72,7 +78,7 @@ func (k *kind) newScheme() (*runtime.Scheme, error) {
 
 func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View, error) {
 	object, objectErr := scheme.New(k.gvk())
-	list, listErr := scheme.New(k.group.WithKind(k.name + "List"))
+	list, listErr := scheme.New(k.groupVersion().WithKind(k.name + "List"))
 	if err := errors.Join(objectErr, listErr); err != nil {
 		return nil, nil, err
 	}
@@ -81,17 +87,18 @@ func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View
 		NewFunc:                   object.DeepCopyObject,
 		NewListFunc:               list.DeepCopyObject,
 		DefaultQualifiedResource:  k.gvr().GroupResource(),
-		SingularQualifiedResource: schema.GroupResource{Group: k.group.Group, Resource: strings.ToLower(k.name)},
+		SingularQualifiedResource: schema.GroupResource{Group: k.group, Resource: strings.ToLower(k.name)},
 		PredicateFunc:             k.predicate,
 		CreateStrategy:            rules,
-		UpdateStrategy:            rules,
 		DeleteStrategy:            rules,
-		ResetFieldsStrategy:       rules,
 		ReturnDeletedObject:       k.is(returnsDeleted),
 		TableConvertor:            rest.NewDefaultTableConvertor(k.gvr().GroupResource()),
 	}
 	if k.name == "Pod" {
 		objects.DeleteStrategy = podStrategy{rules}
+	}
+	if err := rules.governUpdates(objects); err != nil {
+		return nil, nil, err
 	}
 	var view *store.View
 	err := objects.CompleteWithOptions(&generic.StoreOptions{RESTOptions: store.Options{
@@ -102,19 +109,18 @@ func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View
 	return objects, view, err
 }
 
-func (k *kind) subresourceEndpoint(e endpoint, name string, objects *registry.Store) endpoint {
+func (k *kind) subresourceEndpoint(e endpoint, name string, objects *registry.Store) (endpoint, error) {
 	e.subresource = name
 	if name == "scale" {
 		e.kind, e.hub = autoscalingv1.SchemeGroupVersion.WithKind("Scale"), autoscalingv1.SchemeGroupVersion
-		e.storage = scaleRegistry{parents: objects, version: k.group.GroupVersion}
+		e.storage = scaleRegistry{parents: objects, version: k.groupVersion()}
 		e.types = func() (managedfields.TypeConverter, error) { return managedfields.NewDeducedTypeConverter(), nil }
-		return e
+		return e, nil
 	}
 	rules := strategy{ObjectTyper: e.scheme, kind: k, subresource: name}
 	partial := *objects
-	partial.UpdateStrategy, partial.ResetFieldsStrategy = rules, rules
 	e.storage = existingOnly{&partial}
-	return e
+	return e, rules.governUpdates(&partial)
 }
 
 // existingOnly keeps an apply to a subresource from creating the object.

@@ -11,10 +11,19 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // anyName leaves names to the check that all kinds get: one path segment.
 func anyName(string, bool) []string { return nil }
+
+func serviceName(name string, prefix bool) []string {
+	if kubeversion.ServiceNamesMayStartWithDigit {
+		return validation.NameIsDNSLabel(name, prefix)
+	}
+	return validation.NameIsDNS1035Label(name, prefix)
+}
 
 func addressName(name string, _ bool) []string {
 	if address, err := netip.ParseAddr(name); err != nil || address.String() != name {

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/handlers"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 var patchTypes = []string{
@@ -118,12 +118,8 @@ func (e endpoint) withFieldManager(scope handlers.RequestScope) (*handlers.Reque
 	if err != nil {
 		return nil, err
 	}
-	var ignored map[fieldpath.APIVersion]fieldpath.Filter
-	if resets, ok := e.storage.(rest.ResetFieldsStrategy); ok {
-		ignored = fieldpath.NewExcludeFilterSetMap(resets.GetResetFields())
-	}
-	scope.FieldManager, err = managedfields.NewDefaultFieldManager(
-		converter, scope.UnsafeConvertor, e.scheme, e.scheme, e.kind, e.hub, e.subresource, ignored)
+	resets, _ := e.storage.(rest.ResetFieldsStrategy)
+	scope.FieldManager, err = kubeversion.NewFieldManager(converter, e.scheme, e.kind, e.hub, e.subresource, resets)
 	return &scope, err
 }
 

@@ -4,6 +4,7 @@
 package builtin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 type trait uint
@@ -43,6 +45,8 @@ const (
 type kind struct {
 	name, plural, short string
 	traits              trait
+	// version defaults to the most mature one that client-go has.
+	version string
 	// validName defaults to a DNS subdomain.
 	validName validation.ValidateNameFunc
 	// selectable are the field selectors beyond name and namespace.
@@ -56,32 +60,46 @@ type kind struct {
 	onCreate       func(object runtime.Object)
 	validateUpdate func(object, old runtime.Object) field.ErrorList
 
-	group *groupVersion
+	group string
 }
 
-type groupVersion struct {
-	schema.GroupVersion
-	addToScheme func(*runtime.Scheme) error
-	kinds       []kind
+type group struct {
+	name  string
+	kinds []kind
+}
+
+// when gives traits that a kind has only in some releases of Kubernetes.
+func when(inThisRelease bool, t trait) trait {
+	if inThisRelease {
+		return t
+	}
+	return 0
 }
 
 func (k *kind) is(t trait) bool { return k.traits&t != 0 }
 
-func (k *kind) gvk() schema.GroupVersionKind { return k.group.WithKind(k.name) }
+func (k *kind) groupVersion() schema.GroupVersion {
+	return schema.GroupVersion{Group: k.group, Version: k.version}
+}
 
-func (k *kind) gvr() schema.GroupVersionResource { return k.group.WithResource(k.plural) }
+func (k *kind) gvk() schema.GroupVersionKind { return k.groupVersion().WithKind(k.name) }
+
+func (k *kind) gvr() schema.GroupVersionResource { return k.groupVersion().WithResource(k.plural) }
 
 // Prefix returns the start of the store's keys for a built-in resource.
 func Prefix(plural string) string { return "/registry/" + plural }
 
-// Resources returns the built-in resources. A group's preferred version comes first.
+// Resources returns the built-in resources.
 var Resources = sync.OnceValue(func() []*served.Resource {
 	var resources []*served.Resource
-	for _, group := range groupVersions() {
-		for i := range group.kinds {
-			k := &group.kinds[i]
-			k.group = group
-			resources = append(resources, k.resource())
+	versions := kubeversion.MostMatureVersions()
+	for _, group := range groups() {
+		for _, k := range group.kinds {
+			mature, inThisRelease := versions[schema.GroupKind{Group: group.name, Kind: k.name}]
+			if inThisRelease {
+				k.group, k.version = group.name, cmp.Or(k.version, mature)
+				resources = append(resources, k.resource())
+			}
 		}
 	}
 	return append(resources, definitions())

@@ -32,14 +32,17 @@ var (
 
 // CreateInitialNamespaces stores the namespaces that a real server starts with.
 func CreateInitialNamespaces(ctx context.Context) error {
+	owned := &metav1.FieldsV1{}
+	if err := owned.UnmarshalJSON([]byte(`{"f:metadata":{"f:labels":{".":{},"f:kubernetes.io/metadata.name":{}}}}`)); err != nil {
+		return err
+	}
 	for _, name := range append([]string{corev1.NamespaceNodeLease}, immortalNamespaces...) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		rest.FillObjectMetaSystemFields(namespace)
 		startNamespace(namespace)
 		namespace.ManagedFields = []metav1.ManagedFieldsEntry{{
 			Manager: "kube-apiserver", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: "v1",
-			Time: &namespace.CreationTimestamp, FieldsType: "FieldsV1",
-			FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:labels":{".":{},"f:kubernetes.io/metadata.name":{}}}}`),
+			Time: &namespace.CreationTimestamp, FieldsType: "FieldsV1", FieldsV1: owned,
 		}}
 		if err := namespaceView.Create(ctx, namespaceView.Prefix+"/"+name, namespace, nil, 0); err != nil {
 			return err

@@ -16,7 +16,8 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // scaleRegistry serves the scale of any kind with spec.replicas, spec.selector and status.replicas.
@@ -77,8 +78,7 @@ type scaleUpdate struct {
 func (u scaleUpdate) UpdatedObject(ctx context.Context, old runtime.Object) (runtime.Object, error) {
 	parent := old.DeepCopyObject()
 	metadata := parent.(metav1.Object)
-	owners := managedfields.NewScaleHandler(metadata.GetManagedFields(), u.version,
-		managedfields.ResourcePathMappings{u.version.String(): fieldpath.MakePathOrDie("spec", "replicas")})
+	owners := managedfields.NewScaleHandler(metadata.GetManagedFields(), u.version, kubeversion.ReplicasInSpec(u.version))
 	before, err := scaleOf(parent)
 	if err != nil {
 		return nil, err

@@ -11,10 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/generic/registry"
 	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/apiserver/pkg/storage/names"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // strategy turns a kind's traits into the hooks of the generic registry, for
@@ -32,11 +34,11 @@ func part(object runtime.Object, name string) reflect.Value {
 
 func (s strategy) NamespaceScoped() bool { return !s.kind.is(clusterScoped) }
 
-func (s strategy) AllowCreateOnUpdate(context.Context) bool {
+func (s strategy) AllowCreateOnUpdate() bool {
 	return s.subresource == "" && s.kind.is(createOnUpdate)
 }
 
-func (s strategy) AllowUnconditionalUpdate(context.Context) bool { return !s.kind.is(needsVersion) }
+func (s strategy) AllowUnconditionalUpdate() bool { return !s.kind.is(needsVersion) }
 
 func (s strategy) PrepareForCreate(_ context.Context, object runtime.Object) {
 	if s.kind.is(hasStatus) && !s.kind.is(keepsStatusOnCreate) {
@@ -152,26 +154,28 @@ func (s strategy) DefaultGarbageCollectionPolicy(context.Context) rest.GarbageCo
 	return rest.DeleteDependents
 }
 
-// GetResetFields names the fields that a write ignores, so that the writer does not come to own them.
-func (s strategy) GetResetFields() map[fieldpath.APIVersion]*fieldpath.Set {
-	if !s.kind.is(hasStatus) {
-		return nil
+// ignoredFields names the fields that a write ignores, so that the writer does not come to own them.
+func (s strategy) ignoredFields() string {
+	switch {
+	case s.subresource == "" || s.subresource == "finalize":
+		return `{"f:status":{}}`
+	case s.kind.is(statusKeepsMeta):
+		return `{"f:metadata":{},"f:spec":{}}`
+	case s.kind.name == "Deployment":
+		return `{"f:metadata":{"f:labels":{}},"f:spec":{}}`
+	case s.kind.name == "Pod":
+		return `{"f:metadata":{"f:ownerReferences":{}},"f:spec":{}}`
 	}
-	ignored := fieldpath.NewSet()
-	if s.subresource == "" || s.subresource == "finalize" {
-		ignored.Insert(fieldpath.MakePathOrDie("status"))
-	} else {
-		ignored.Insert(fieldpath.MakePathOrDie("spec"))
-		switch {
-		case s.kind.is(statusKeepsMeta):
-			ignored.Insert(fieldpath.MakePathOrDie("metadata"))
-		case s.kind.name == "Deployment":
-			ignored.Insert(fieldpath.MakePathOrDie("metadata", "labels"))
-		case s.kind.name == "Pod":
-			ignored.Insert(fieldpath.MakePathOrDie("metadata", "ownerReferences"))
-		}
+	return `{"f:spec":{}}`
+}
+
+// governUpdates makes a registry's updates follow the strategy.
+func (s strategy) governUpdates(objects *registry.Store) (err error) {
+	objects.UpdateStrategy, err = kubeversion.UpdateStrategy(s)
+	if err == nil && s.kind.is(hasStatus) {
+		objects.ResetFieldsStrategy, err = kubeversion.ResetFields(s.kind.groupVersion(), s.ignoredFields())
 	}
-	return map[fieldpath.APIVersion]*fieldpath.Set{fieldpath.APIVersion(s.kind.group.String()): ignored}
+	return err
 }
 
 // podStrategy adds graceful deletion, which the registry detects by this method.

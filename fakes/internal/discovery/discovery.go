@@ -15,12 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 const aggregatedType = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
-
-// serverVersion is that of the k8s.io/apiserver module whose handlers the fake runs.
-var serverVersion = version.Info{Major: "1", Minor: "37", GitVersion: "v1.37.2"}
 
 // Documents serves discovery, /version and OpenAPI for a fixed set of resources.
 // Each document is encoded once, when first asked for.
@@ -54,7 +52,7 @@ func New(resources []*served.Resource) *Documents {
 	d := &Documents{
 		aggregated: map[string]document{"/api": encoded(aggregate, core), "/apis": encoded(aggregate, named)},
 		plain: map[string]document{
-			"/version":    literal(serverVersion),
+			"/version":    literal(kubeversion.Info()),
 			"/api":        literal(metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}}),
 			"/apis":       encoded(groupList, named),
 			"/openapi/v2": literal(emptySwagger),

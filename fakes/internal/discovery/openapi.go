@@ -10,6 +10,8 @@ import (
 	"k8s.io/kube-openapi/pkg/handler3"
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // The OpenAPI documents hold no schemas. They tell kubectl and helm that the
@@ -17,7 +19,7 @@ import (
 // compiled-in types. Full documents would cost each command most of its time.
 
 var (
-	openAPIInfo  = &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: serverVersion.GitVersion}}
+	openAPIInfo  = &spec.Info{InfoProps: spec.InfoProps{Title: "Kubernetes", Version: kubeversion.Info().GitVersion}}
 	emptySwagger = &spec.Swagger{SwaggerProps: spec.SwaggerProps{Swagger: "2.0", Info: openAPIInfo, Paths: &spec.Paths{}}}
 )
 

@@ -1,8 +1,8 @@
 // Package merging supplies the schemas by which server-side apply merges built-in kinds.
 //
 // client-go has them all, in one document that takes most of a tenth of a second
-// to parse. For the common groups this package derives the same schema from the
-// Go type in about a millisecond. A test holds the two equal.
+// to parse. For the common groups this package derives an OpenAPI schema from the
+// Go type in a few milliseconds. A test holds the two equal.
 package merging
 
 import (
@@ -14,10 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
-	"k8s.io/utils/ptr"
-	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
-	"sigs.k8s.io/structured-merge-diff/v6/typed"
+	"k8s.io/kube-openapi/pkg/util"
+	"k8s.io/kube-openapi/pkg/validation/spec"
 )
+
+const mapType, listType = "x-kubernetes-map-type", "x-kubernetes-list-type"
 
 // derivedGroups are those that the tables in markers.go cover.
 var derivedGroups = []string{"", "apps", "batch", "coordination.k8s.io", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"}
@@ -31,90 +32,75 @@ func TypeConverter(scheme *runtime.Scheme, kind schema.GroupVersionKind) (manage
 	if err != nil {
 		return nil, err
 	}
-	d := deriver{known: map[reflect.Type]bool{}, types: slices.Clone(typed.DeducedParseableType.Schema.Types)}
-	d.refer(reflect.TypeOf(object))
-	return managedfields.NewSchemeTypeConverter(scheme, &typed.Parser{Schema: smd.Schema{Types: d.types}}), nil
+	all := models{}
+	root := all.add(reflect.TypeOf(object).Elem())
+	all[root].AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
+	return managedfields.NewTypeConverter(all, false)
 }
 
-type deriver struct {
-	known map[reflect.Type]bool
-	types []smd.TypeDef
-}
+// models are the schemas of structs, by their OpenAPI names.
+type models map[string]*spec.Schema
 
-func scalar(kind smd.Scalar) smd.TypeRef { return smd.TypeRef{Inlined: smd.Atom{Scalar: &kind}} }
-
-func (d *deriver) refer(t reflect.Type) smd.TypeRef {
+func (m models) schemaOf(t reflect.Type) *spec.Schema {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return d.refer(t.Elem())
+		return m.schemaOf(t.Elem())
 	case reflect.String:
-		return scalar(smd.String)
+		return spec.StringProperty()
 	case reflect.Bool:
-		return scalar(smd.Boolean)
+		return spec.BoolProperty()
 	case reflect.Map:
-		return smd.TypeRef{Inlined: smd.Atom{Map: &smd.Map{ElementType: d.refer(t.Elem())}}}
+		return spec.MapProperty(m.schemaOf(t.Elem()))
 	case reflect.Slice:
 		if t.Elem().Kind() == reflect.Uint8 {
-			return scalar(smd.String)
+			return spec.StringProperty()
 		}
-		return smd.TypeRef{Inlined: smd.Atom{List: &smd.List{ElementType: d.refer(t.Elem()), ElementRelationship: smd.Atomic}}}
+		return spec.ArrayProperty(m.schemaOf(t.Elem()))
 	case reflect.Struct:
-		return d.referToStruct(t)
+		return spec.RefSchema(m.add(t))
 	}
-	return scalar(smd.Numeric)
+	return spec.Int64Property()
 }
 
-func (d *deriver) referToStruct(t reflect.Type) smd.TypeRef {
-	if t == reflect.TypeFor[runtime.RawExtension]() {
-		return typed.DeducedParseableType.TypeRef
+// add returns the name of a struct's model.
+func (m models) add(t reflect.Type) string {
+	name := util.ToRESTFriendlyName(t.PkgPath() + "." + t.Name())
+	if m[name] != nil {
+		return name
 	}
-	name := t.String()
-	if model, ok := reflect.New(t).Interface().(interface{ OpenAPIModelName() string }); ok {
-		name = model.OpenAPIModelName()
-	}
-	if !d.known[t] {
-		d.known[t] = true
-		atom := d.define(t)
-		d.types = append(d.types, smd.TypeDef{Name: name, Atom: atom})
-	}
-	return smd.TypeRef{NamedType: &name}
-}
-
-func (d *deriver) define(t reflect.Type) smd.Atom {
+	model := &spec.Schema{}
+	m[name] = model
 	switch t.Name() {
 	case "Time", "MicroTime", "Quantity", "IntOrString":
-		return smd.Atom{Scalar: ptr.To(smd.Untyped)}
-	}
-	fields := &smd.Map{Fields: d.fields(t)}
-	if len(fields.Fields) == 0 { // such as FieldsV1
-		fields.ElementType = typed.DeducedParseableType.TypeRef
+		model.Typed("string", "int-or-string") // any scalar
+	default:
+		m.addFields(model.Typed("object", ""), t)
 	}
 	if slices.Contains(atomicStructs, t.Name()) {
-		fields.ElementRelationship = smd.Atomic
+		model.AddExtension(mapType, "atomic")
 	}
-	return smd.Atom{Map: fields}
+	return name
 }
 
-func (d *deriver) fields(t reflect.Type) []smd.StructField {
-	var fields []smd.StructField
+func (m models) addFields(model *spec.Schema, t reflect.Type) {
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "-" || !f.IsExported() {
 			continue
 		}
 		if name == "" {
-			fields = append(fields, d.fields(f.Type)...)
+			m.addFields(model, f.Type)
 			continue
 		}
-		field, path := smd.StructField{Name: name, Type: d.refer(f.Type)}, t.Name()+"."+name
-		if list := field.Type.Inlined.List; list != nil {
-			markList(list, path, f.Tag)
+		field, path := m.schemaOf(f.Type), t.Name()+"."+name
+		if field.Items != nil {
+			markList(field, path, f.Tag)
 		}
 		if slices.Contains(atomicMaps, path) {
-			field.Type.Inlined.Map.ElementRelationship = smd.Atomic
+			field.AddExtension(mapType, "atomic")
 		}
 		if slices.Contains(granularFields, path) {
-			field.Type.ElementRelationship = ptr.To(smd.Separable)
+			field.AddExtension(mapType, "granular")
 		}
 		// A default matters only to the key of a list entry.
 		if value, ok := keyDefaults[path]; ok {
@@ -122,16 +108,24 @@ func (d *deriver) fields(t reflect.Type) []smd.StructField {
 		} else if !strings.Contains(options, "omitempty") {
 			field.Default = zeroOf(f.Type)
 		}
-		fields = append(fields, field)
+		model.SetProperty(name, *field)
 	}
-	return fields
 }
 
-func markList(list *smd.List, path string, tag reflect.StructTag) {
-	if keys, ok := listKeys[path]; ok {
-		list.ElementRelationship, list.Keys = smd.Associative, keys
-	} else if strings.Contains(tag.Get("patchStrategy"), "merge") && !slices.Contains(atomicLists, path) {
-		list.ElementRelationship, list.Keys = smd.Associative, strings.Fields(tag.Get("patchMergeKey"))
+// markList makes a list a set, or a map by some keys. Unmarked, it is atomic.
+func markList(list *spec.Schema, path string, tag reflect.StructTag) {
+	keys, merged := listKeys[path]
+	if !merged {
+		keys = strings.Fields(tag.Get("patchMergeKey"))
+		merged = strings.Contains(tag.Get("patchStrategy"), "merge") && !slices.Contains(atomicLists, path)
+	}
+	switch {
+	case !merged:
+	case len(keys) == 0:
+		list.AddExtension(listType, "set")
+	default:
+		list.AddExtension(listType, "map")
+		list.AddExtension("x-kubernetes-list-map-keys", keys)
 	}
 }
 

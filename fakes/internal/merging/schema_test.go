@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
-	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
 )
 
 func TestDerivedSchemasMergeAsClientGosDo(t *testing.T) {
@@ -49,44 +48,44 @@ func outline(t *testing.T, converter managedfields.TypeConverter, object runtime
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := outliner{schema: value.Schema(), fields: map[string]string{}}
-	o.describe(value.TypeRef())
-	return o.fields
-}
-
-type outliner struct {
-	schema *smd.Schema
-	fields map[string]string
-}
-
-func (o outliner) describe(ref smd.TypeRef) string {
-	atom, _ := o.schema.Resolve(ref)
-	switch {
-	case atom == smd.Atom{}:
-		return "unresolved"
-	case atom.Scalar != nil && atom.Map != nil:
-		return "anything"
-	case atom.Scalar != nil:
-		return string(*atom.Scalar)
-	case atom.List != nil:
-		element, _ := o.schema.Resolve(atom.List.ElementType)
-		var keys []string
-		for _, key := range atom.Keys {
-			field, _ := element.FindField(key)
-			keys = append(keys, fmt.Sprintf("%s=%#v", key, field.Default))
+	shapes := map[string]string{}
+	// The types of structured-merge-diff differ between versions, so they are inferred and never named.
+	pending := mapOf("", value.TypeRef())
+	for len(pending) > 0 {
+		path := slices.Collect(maps.Keys(pending))[0]
+		ref := pending[path]
+		delete(pending, path)
+		if shapes[path] != "" {
+			continue
 		}
-		return fmt.Sprint(atom.List.ElementRelationship, " list", keys, " of ", o.describe(atom.List.ElementType))
+		atom, resolved := value.Schema().Resolve(ref)
+		switch {
+		case !resolved:
+			shapes[path] = "unresolved"
+		case atom.Scalar != nil && atom.Map != nil:
+			shapes[path] = fmt.Sprint("anything, atomic: ", atom.Map.ElementRelationship == "atomic")
+		case atom.Scalar != nil:
+			shapes[path] = string(*atom.Scalar)
+		case atom.List != nil:
+			element, _ := value.Schema().Resolve(atom.List.ElementType)
+			shapes[path] = fmt.Sprint(atom.List.ElementRelationship, " list")
+			for _, key := range atom.Keys {
+				field, _ := element.FindField(key)
+				shapes[path] += fmt.Sprintf(" %s=%#v", key, field.Default)
+			}
+			pending[path+"[]"] = atom.List.ElementType
+		case len(atom.Fields) == 0:
+			shapes[path] = fmt.Sprint("map, atomic: ", atom.Map.ElementRelationship == "atomic")
+			pending[path+"[]"] = atom.Map.ElementType
+		default:
+			name := (*ref.NamedType)[strings.LastIndex(*ref.NamedType, ".")+1:]
+			shapes[path] = fmt.Sprint(name, ", atomic: ", atom.Map.ElementRelationship == "atomic")
+			for _, field := range atom.Fields {
+				pending[name+"."+field.Name] = field.Type
+			}
+		}
 	}
-	shape := "granular "
-	if atom.Map.ElementRelationship == smd.Atomic {
-		shape = "atomic "
-	}
-	if len(atom.Fields) == 0 {
-		return shape + "map of " + o.describe(atom.Map.ElementType)
-	}
-	name := (*ref.NamedType)[strings.LastIndex(*ref.NamedType, ".")+1:]
-	for _, field := range atom.Fields {
-		o.fields[name+"."+field.Name] = o.describe(field.Type)
-	}
-	return shape + name
+	return shapes
 }
+
+func mapOf[Value any](key string, value Value) map[string]Value { return map[string]Value{key: value} }

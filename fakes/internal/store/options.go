@@ -6,8 +6,8 @@ import (
 	"k8s.io/apiserver/pkg/registry/generic"
 	"k8s.io/apiserver/pkg/storage"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
-	"k8s.io/apiserver/pkg/storage/storagebackend/factory"
-	"k8s.io/client-go/tools/cache"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // Options puts a registry of k8s.io/apiserver on a View.
@@ -22,16 +22,15 @@ type Options struct {
 func (o Options) GetRESTOptions(resource schema.GroupResource, _ runtime.Object) (generic.RESTOptions, error) {
 	return generic.RESTOptions{
 		StorageConfig:           &storagebackend.ConfigForResource{Config: storagebackend.Config{Codec: o.Codec}, GroupResource: resource},
-		Decorator:               o.open,
+		Decorator:               kubeversion.StorageDecorator(o.open),
 		EnableGarbageCollection: true,
 		DeleteCollectionWorkers: 1,
 		ResourcePrefix:          o.Prefix,
 	}, nil
 }
 
-func (o Options) open(config *storagebackend.ConfigForResource, prefix string, _ func(runtime.Object) (string, error),
-	newObject, _ func() runtime.Object, _ storage.AttrFunc, _ storage.IndexerFuncs, _ *cache.Indexers) (storage.Interface, factory.DestroyFunc, error) {
-	view := &View{Prefix: prefix, Codec: config.Codec, New: newObject}
+func (o Options) open(codec runtime.Codec, prefix string, newObject func() runtime.Object) storage.Interface {
+	view := &View{Prefix: prefix, Codec: codec, New: newObject}
 	o.Opened(view)
-	return view, func() {}, nil
+	return view
 }

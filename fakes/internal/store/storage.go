@@ -191,10 +191,9 @@ func (v *View) GetCurrentResourceVersion(ctx context.Context) (uint64, error) {
 
 // The rest serves the watch cache and health checks, which the fake has no use for.
 
-func (v *View) ReadinessCheck() error                               { return nil }
-func (v *View) RequestWatchProgress(context.Context) error          { return nil }
-func (v *View) EnableResourceSizeEstimation(storage.KeysFunc) error { return nil }
-func (v *View) CompactRevision() int64                              { return 0 }
+func (v *View) ReadinessCheck() error                      { return nil }
+func (v *View) RequestWatchProgress(context.Context) error { return nil }
+func (v *View) CompactRevision() int64                     { return 0 }
 
 // checkReached refuses a resourceVersion from the future.
 func (s *Store) checkReached(resourceVersion string) error {

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/utils/third_party/forked/golang/btree"
+	"github.com/google/btree"
 )
 
 // treeDegree is small because the first write after a restore copies one node per level.
 const treeDegree = 8
 
-type tree = btree.BTree[*Entry]
+type tree = btree.BTreeG[*Entry]
 
 // Store holds the objects of one server.
 type Store struct {
@@ -34,7 +34,7 @@ type Snapshot struct {
 // New returns an empty store.
 func New() *Store {
 	return &Store{
-		entries:  btree.New(treeDegree, func(a, b *Entry) bool { return a.key < b.key }),
+		entries:  btree.NewG(treeDegree, func(a, b *Entry) bool { return a.key < b.key }),
 		head:     &change{revision: 1},
 		watchers: map[*watcher]struct{}{},
 	}

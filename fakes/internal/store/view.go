@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // Entry is one revision of one object. It is kept encoded, as in etcd, so that
@@ -40,6 +42,8 @@ type decoding struct {
 // View reads and writes the entries of one resource in one version. It is the
 // storage.Interface of that resource, for the store in each request's context.
 type View struct {
+	kubeversion.UncachedStorage
+
 	Prefix string
 	Kind   schema.GroupVersionKind
 	Codec  runtime.Codec

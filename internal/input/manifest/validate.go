@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 )
 
 // maxProblems is how many mistakes one error lists.
@@ -84,14 +85,14 @@ func checkSpelling(object Object, k kind) []error {
 			errs = append(errs, fmt.Errorf("%s %q is not valid: %s", path, value, messages[0]))
 		}
 	}
-	add("metadata.name", object.GetName(), content.IsPathSegmentName(object.GetName()))
+	add("metadata.name", object.GetName(), rest.IsValidPathSegmentName(object.GetName()))
 	if namespace := object.GetNamespace(); k.namespaced && namespace != "" {
-		add("metadata.namespace", namespace, content.IsDNS1123Label(namespace))
+		add("metadata.namespace", namespace, validation.IsDNS1123Label(namespace))
 	}
 	labels := object.GetLabels()
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		add("the label", key, content.IsLabelKey(key))
-		add("the label value", labels[key], content.IsLabelValue(labels[key]))
+		add("the label", key, validation.IsQualifiedName(key))
+		add("the label value", labels[key], validation.IsValidLabelValue(labels[key]))
 	}
 	if object.GroupVersionKind() == crdKind {
 		if scope, _, _ := unstructured.NestedString(object.Object, "spec", "scope"); scope != "Namespaced" && scope != "Cluster" {

@@ -1,0 +1,37 @@
+package fakes_test
+
+import (
+	"encoding/json"
+	"maps"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func TestWritersOwnOnlyWhatTheirSubresourceWrites(t *testing.T) {
+	c, ctx := start(t).Client(), t.Context()
+	const manifest = `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "default", "name": "web", "labels": {"a": "b"}},
+		"spec": {"replicas": 1, "paused": true}, "status": {"replicas": 1}}`
+	deployment, apply := parse(t, manifest), client.RawPatch(types.ApplyPatchType, []byte(manifest))
+	check(t, c.Patch(ctx, deployment, apply, client.FieldOwner("main")))
+	check(t, c.Status().Patch(ctx, deployment, apply, client.FieldOwner("status")))
+	scale := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"replicas": 2}}`))
+	check(t, c.SubResource("scale").Patch(ctx, deployment.DeepCopy(), scale, client.FieldOwner("scale")))
+	check(t, c.Get(ctx, client.ObjectKeyFromObject(deployment), deployment))
+
+	got := map[string]string{}
+	for _, entry := range deployment.GetManagedFields() {
+		fields, err := json.Marshal(entry.FieldsV1)
+		check(t, err)
+		got[entry.Manager] = string(fields)
+	}
+	want := map[string]string{
+		"main":   `{"f:metadata":{"f:labels":{"f:a":{}}},"f:spec":{"f:paused":{}}}`,
+		"status": `{"f:status":{"f:replicas":{}}}`,
+		"scale":  `{"f:spec":{"f:replicas":{}}}`,
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got the owners %v, want %v", got, want)
+	}
+}

@@ -9,7 +9,7 @@ BENCHFLAGS ?=
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: help test test-all lint conformance bench dist
+.PHONY: help test test-all compat lint conformance bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,10 @@ test: ## Test the library and the catalog on the fake; this needs only Go
 
 test-all: test ## Add the tests that need a control plane, Chromium or a C compiler
 	hack/with-controlplane.sh hack/test-all.sh $(TESTFLAGS)
+
+compat: ## Test on each supported version of Kubernetes, and add racer to a project on each
+	TESTFLAGS='$(TESTFLAGS)' hack/compat.sh test
+	hack/compat.sh adopt
 
 lint: ## Vet and lint every module, and type-check for Windows and macOS
 	hack/lint.sh

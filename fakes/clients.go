@@ -40,7 +40,7 @@ func newClients(s *Server, scheme *runtime.Scheme) clients {
 			if scheme == nil {
 				scheme = builtinScheme()
 			}
-			c, err := client.NewWithWatch(s.Config(), kubeversion.WithoutLog(client.Options{Scheme: scheme}))
+			c, err := kubeversion.NewClient(s.Config(), client.Options{Scheme: scheme})
 			utilruntime.Must(err)
 			return c
 		}),

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -33,5 +35,29 @@ func TestWritersOwnOnlyWhatTheirSubresourceWrites(t *testing.T) {
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got the owners %v, want %v", got, want)
+	}
+}
+
+func TestACRDHasFieldOwners(t *testing.T) {
+	c, ctx, crd := start(t).Client(), t.Context(), widgetCRD(t)
+	apply := func(manager string) error {
+		manifest, err := json.Marshal(crd)
+		check(t, err)
+		return c.Patch(ctx, crd.DeepCopy(), client.RawPatch(types.ApplyPatchType, manifest), client.FieldOwner(manager))
+	}
+	check(t, apply("first"))
+	crd.Labels = map[string]string{"a": "b"}
+	check(t, apply("second"))
+	crd.Spec.Versions[1].Deprecated = true
+	expect(t, "a change to another's field", apierrors.IsConflict, apply("second"))
+}
+
+func TestOneClientBothCreatesAndAppliesAKind(t *testing.T) {
+	c, ctx := start(t).Client(), t.Context()
+	check(t, c.Create(ctx, configMap("x")))
+	applied := corev1apply.ConfigMap("x", "default").WithData(map[string]string{"more": "data"})
+	check(t, c.Apply(ctx, applied, client.FieldOwner("test")))
+	if want := map[string]string{"key": "value", "more": "data"}; !maps.Equal(applied.Data, want) {
+		t.Errorf("got %v, want %v", applied.Data, want)
 	}
 }

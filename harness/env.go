@@ -119,7 +119,7 @@ func (m *envMaker) build(as rest.ImpersonationConfig) (*Env, error) {
 			return nil, err
 		}
 	}
-	live, err := client.NewWithWatch(config, kubeversion.WithoutLog(client.Options{HTTPClient: web, Scheme: m.scheme, Mapper: m.mapper}))
+	live, err := kubeversion.NewClient(config, client.Options{HTTPClient: web, Scheme: m.scheme, Mapper: m.mapper})
 	if err != nil {
 		return nil, err
 	}

@@ -6,14 +6,13 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/client/applyconfiguration"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/apimachinery/pkg/util/managedfields"
 
+	"github.com/racer/racer/fakes/internal/merging"
 	"github.com/racer/racer/fakes/internal/served"
 	"github.com/racer/racer/fakes/internal/store"
 )
@@ -59,7 +58,7 @@ func definitionBackend() (served.Backend, error) {
 	}
 	main := endpoint{
 		scheme: scheme, resource: Definitions, kind: definitionKind, hub: apiextensions.SchemeGroupVersion, storage: objects,
-		types: func() (managedfields.TypeConverter, error) { return applyconfiguration.NewTypeConverter(scheme), nil },
+		types: merging.DefinitionConverter,
 	}
 	status := main
 	status.subresource, status.storage = "status", customresourcedefinition.NewStatusREST(scheme, objects)

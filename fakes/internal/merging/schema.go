@@ -34,8 +34,13 @@ func TypeConverter(scheme *runtime.Scheme, kind schema.GroupVersionKind) (manage
 	}
 	all := models{}
 	root := all.add(reflect.TypeOf(object).Elem())
-	all[root].AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
+	markKind(all[root], kind)
 	return managedfields.NewTypeConverter(all, false)
+}
+
+// markKind makes a model the one for objects of a kind.
+func markKind(model *spec.Schema, kind schema.GroupVersionKind) {
+	model.AddExtension("x-kubernetes-group-version-kind", []any{map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind}})
 }
 
 // models are the schemas of structs, by their OpenAPI names.

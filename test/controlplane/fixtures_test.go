@@ -85,6 +85,8 @@ func install(t *testing.T, dir, name, script string) string {
 	return path
 }
 
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

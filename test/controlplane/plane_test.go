@@ -39,9 +39,9 @@ func TestTheEnvironmentCannotPointElsewhere(t *testing.T) {
 	kubeconfig, ran := filepath.Join(dir, "kubeconfig"), filepath.Join(dir, "ran")
 	check(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Config", "current-context": "c",
 		"contexts": [{"name": "c", "context": {"cluster": "c"}}], "clusters": [{"name": "c", "cluster": {"server": %q}}]}`, decoy.URL), 0o600))
-	impostor := install(t, dir, "impostor", `touch "$RAN"`)
+	impostor := install(t, dir, "impostor", "touch "+shellQuote(ran))
 	for name, value := range map[string]string{
-		"RAN": ran, "USE_EXISTING_CLUSTER": "true", "KUBECONFIG": kubeconfig, "KUBERNETES_MASTER": decoy.URL,
+		"USE_EXISTING_CLUSTER": "true", "KUBECONFIG": kubeconfig, "KUBERNETES_MASTER": decoy.URL,
 		"KUBERNETES_SERVICE_HOST": host, "KUBERNETES_SERVICE_PORT": port,
 		"TEST_ASSET_ETCD": impostor, "TEST_ASSET_KUBE_APISERVER": impostor, "TEST_ASSET_KUBECTL": impostor,
 		"ETCD_DISCOVERY": decoy.URL, "HTTP_PROXY": decoy.URL, "HTTPS_PROXY": decoy.URL,
@@ -67,8 +67,7 @@ func TestAFailedStartShowsTheLogAndLeavesNothing(t *testing.T) {
 	for _, broken := range []string{etcdBinary, apiServerBinary} {
 		t.Run(broken, func(t *testing.T) {
 			assets, temp := t.TempDir(), t.TempDir()
-			t.Setenv("REAL_SERVER", must(controlplane.FindBinary(etcdBinary))(t))
-			install(t, assets, etcdBinary, `exec "$REAL_SERVER" "$@"`)
+			install(t, assets, etcdBinary, "exec "+shellQuote(must(controlplane.FindBinary(etcdBinary))(t))+` "$@"`)
 			install(t, assets, apiServerBinary, "")
 			install(t, assets, broken, "echo out of cheese >&2; exit 1")
 			t.Setenv(assetsVariable, assets)

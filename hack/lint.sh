@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Vets and lints every module with its tests, and compiles the root one for other systems.
+# Vets and lints the modules that are named, such as . or test, with their tests. With no
+# argument it takes every module, and type-checks the root one for other systems too.
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
@@ -21,17 +22,31 @@ else
 	linter=(go run "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version")
 fi
 
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# Analysing Kubernetes is most of the cost. In this workspace the root module
+# gets the test module's version of it, so that is done once for both.
+(cd "$work" && go work init "$root" "$root/test")
+
 failed=
-for module in $(modules); do
+for module in ${*:-$(modules)}; do
+	[ -f "$module/go.mod" ] || die "$module is not the folder of a module. These are: $(modules | xargs)"
+	export GOWORK=off
+	[ ! "$module" -ef "$root" ] || GOWORK=$work/go.work
 	say "Linting $module"
 	go -C "$module" vet ./... || failed="$failed vet:$module"
 	(cd "$module" && "${linter[@]}" run --allow-serial-runners --config "$root/.golangci.yml" ./...) || failed="$failed golangci-lint:$module"
+	GOWORK=off go -C "$module" mod tidy -diff || failed="$failed tidy:$module"
 done
 
-for platform in windows/amd64 darwin/arm64; do
-	say "Compiling for $platform"
-	# Nothing is run, so optimizing would only cost time.
-	GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 go build -gcflags='all=-N -l -dwarf=false' ./... || failed="$failed $platform"
-done
+if [ $# -eq 0 ]; then
+	export GOWORK=off
+	go -C hack/typecheck build -o "$work/typecheck"
+	for platform in windows/amd64 darwin/arm64; do
+		say "Type-checking for $platform"
+		GOOS=${platform%/*} GOARCH=${platform#*/} "$work/typecheck" ./... || failed="$failed $platform"
+	done
+fi
 
 [ -z "$failed" ] || die "failed:$failed"

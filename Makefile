@@ -3,7 +3,7 @@ TESTFLAGS ?=
 # What `make conformance` compares with the real servers.
 REQUESTS ?= 100000
 GRAPHS ?= 1000
-# Flags for `make bench`: -only REGEXP, -against /ANOTHER/CHECKOUT.
+# Flags for `make bench`: -only REGEXP, -against /ANOTHER/CHECKOUT, -limit DURATION.
 BENCHFLAGS ?=
 # What `make dist` builds.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -24,7 +24,7 @@ compat: ## Test on each supported version of Kubernetes, and add racer to a proj
 	TESTFLAGS='$(TESTFLAGS)' hack/compat.sh test
 	hack/compat.sh adopt
 
-lint: ## Vet and lint every module, and type-check for Windows and macOS
+lint: ## Lint every module, and type-check for Windows and macOS
 	hack/lint.sh
 
 conformance: ## Compare the fake and the collector with the real servers, at length

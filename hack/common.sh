@@ -13,6 +13,11 @@ modules() {
 	(cd "$root" && find . \( -name '.?*' -o -name testdata \) -prune -o -name go.mod -print) | sed 's|/go.mod$||' | LC_ALL=C sort
 }
 
+# requirements MODULE prints the path and version of each published module that its go.mod requires, sorted.
+requirements() {
+	awk '$2 ~ /^v[0-9]/ && $2 != "v0.0.0" { print $1, $2 }' "$root/$1/go.mod" | LC_ALL=C sort
+}
+
 # from_conda_forge FOLDER PACKAGE... fails if micromamba is absent or cannot get the packages.
 from_conda_forge() {
 	local folder=$1

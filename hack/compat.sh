@@ -35,6 +35,8 @@ check_test() {
 }
 
 check_adopt() {
+	# The test picks the project's toolchain. Its own would only be built once more.
+	unset GOTOOLCHAIN
 	go -C test test -vet=off -count=1 -timeout 30m ./readme -run "TestAddingRacerRaisesNoVersion/$1\$" -build
 }
 

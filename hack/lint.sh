@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Vets and lints the modules that are named, such as . or test, with their tests. With no
+# Lints the modules that are named, such as . or test, with their tests. With no
 # argument it takes every module, and type-checks the root one for other systems too.
 source "$(dirname "$0")/common.sh"
 cd "$root"
@@ -35,13 +35,19 @@ for module in ${*:-$(modules)}; do
 	export GOWORK=off
 	[ ! "$module" -ef "$root" ] || GOWORK=$work/go.work
 	say "Linting $module"
-	go -C "$module" vet ./... || failed="$failed vet:$module"
+	# Its govet is go vet, so running that too would only analyse Kubernetes twice.
 	(cd "$module" && "${linter[@]}" run --allow-serial-runners --config "$root/.golangci.yml" ./...) || failed="$failed golangci-lint:$module"
 	GOWORK=off go -C "$module" mod tidy -diff || failed="$failed tidy:$module"
 done
 
 if [ $# -eq 0 ]; then
 	export GOWORK=off
+	say "Comparing the modules' requirements with those of test"
+	for module in examples/operator scenarios/upstream; do
+		LC_ALL=C join <(requirements test) <(requirements "$module") |
+			awk '$2 != $3 { print $1 " is " $2 " and " $3 ", so Kubernetes is compiled twice"; differs = 1 } END { exit differs }' ||
+			failed="$failed versions:$module"
+	done
 	go -C hack/typecheck build -o "$work/typecheck"
 	for platform in windows/amd64 darwin/arm64; do
 		say "Type-checking for $platform"

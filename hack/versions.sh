@@ -10,7 +10,7 @@ write_modfile() {
 	sort -u "$root/go.sum" "$root/test/go.sum" >"${file%.mod}.sum"
 	# On the test module's version, take all its requirements, so that the two share one build of Kubernetes.
 	if [ "$(go -C "$root/test" list -m -f '{{.Version}}' k8s.io/api)" = "$k8s" ]; then
-		pins=($(awk '$2 ~ /^v[0-9]/ && $2 != "v0.0.0" { print "-require=" $1 "@" $2 }' "$root/test/go.mod"))
+		pins=($(requirements test | awk '{ print "-require=" $1 "@" $2 }'))
 	fi
 	for module in api apiextensions-apiserver apimachinery apiserver client-go component-base; do
 		pins+=("-require=k8s.io/$module@$k8s")

@@ -1,4 +1,4 @@
-// Package readme runs the code and the commands that the README shows.
+// Package readme runs the code and the commands that the README and docs/versions.md show.
 package readme
 
 import (
@@ -31,10 +31,18 @@ func read(t *testing.T, path ...string) string {
 	return string(data)
 }
 
-// blocks returns the README's code blocks in one language.
-func blocks(t *testing.T, language string) (found []string) {
+func write(t *testing.T, dir, name, content string) {
 	t.Helper()
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, root(t), "README.md"), -1) {
+	path := filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// blocks returns a page's code blocks in one language.
+func blocks(t *testing.T, page, language string) (found []string) {
+	t.Helper()
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, root(t), page), -1) {
 		found = append(found, match[1])
 	}
 	return found
@@ -61,31 +69,39 @@ func wantText(t *testing.T, output string, texts ...string) {
 	}
 }
 
+// useCheckout is what the README has a user run in place of `go get`. It needs $CHECKOUT.
+const useCheckout = "go mod edit -require " + module + "@v0.0.0 -replace \"" + module + "=$CHECKOUT\""
+
+func writeReadmeTest(t *testing.T, dir string) {
+	t.Helper()
+	code := blocks(t, "README.md", "go")
+	write(t, dir, "prune_test.go", strings.Replace(code[1], "// TestPrune goes here.\n", code[0], 1))
+}
+
+func wantReadmeStory(t *testing.T, dir string) {
+	t.Helper()
+	wantText(t, shell(t, dir, "go test -vet=off", 1), blocks(t, "README.md", "text")[0])
+}
+
 // newUser returns a module outside the checkout that holds the README's test.
 // It starts from racer's own requirements, so that nothing has to be fetched.
 func newUser(t *testing.T) string {
 	t.Helper()
-	dir, code := t.TempDir(), blocks(t, "go")
-	for name, content := range map[string]string{
-		"prune_test.go": strings.Replace(code[1], "// TestPrune goes here.\n", code[0], 1),
-		"go.mod":        strings.Replace(read(t, root(t), "go.mod"), module, "example.com/prune", 1),
-		"go.sum":        read(t, root(t), "go.sum"),
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	shell(t, dir, "go mod edit -require "+module+"@v0.0.0 -replace \""+module+"=$CHECKOUT\"", 0, "CHECKOUT="+root(t))
+	dir := t.TempDir()
+	writeReadmeTest(t, dir)
+	write(t, dir, "go.mod", strings.Replace(read(t, root(t), "go.mod"), module, "example.com/prune", 1))
+	write(t, dir, "go.sum", read(t, root(t), "go.sum"))
+	shell(t, dir, useCheckout, 0, "CHECKOUT="+root(t))
 	return dir
 }
 
 func TestTheReadmeWorks(t *testing.T) {
 	user, bin := newUser(t), t.TempDir()
-	wantText(t, shell(t, user, "go test", 1), blocks(t, "text")[0])
+	wantReadmeStory(t, user)
 	shell(t, root(t), "go install ./cmd/racer", 0, "GOBIN="+bin)
 	path := "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")
 
-	for line := range strings.Lines(strings.Join(blocks(t, "sh"), "")) {
+	for line := range strings.Lines(strings.Join(blocks(t, "README.md", "sh"), "")) {
 		switch starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }; {
 		case starts("make test"):
 			// That runs beside this test.

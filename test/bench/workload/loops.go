@@ -35,37 +35,37 @@ func raceByHand(ctx context.Context, c client.WithWatch, target int) error {
 	return prune(ctx, raced, asSeen)
 }
 
-func stockFakeLoop(ctx context.Context, objects, rounds int) (schedules int, err error) {
+func stockFakeLoop(ctx context.Context, objects, rounds int) (fmt.Stringer, error) {
 	for i := range objects * rounds {
 		if err := raceByHand(ctx, fake.NewClientBuilder().WithObjects(orphans(objects)...).Build(), i%objects); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	return objects * rounds, nil
+	return schedules(objects * rounds), nil
 }
 
 // envtestLoop uses envtest as it comes, but for the client's rate limit.
-func envtestLoop(ctx context.Context, objects, rounds int) (schedules int, err error) {
+func envtestLoop(ctx context.Context, objects, rounds int) (_ fmt.Stringer, err error) {
 	environment := &envtest.Environment{UseExistingCluster: new(false)}
 	config, err := environment.Start()
 	if err != nil {
-		return 0, fmt.Errorf("start envtest: %w", err)
+		return nil, fmt.Errorf("start envtest: %w", err)
 	}
 	defer func() { err = errors.Join(err, environment.Stop()) }()
 	config.QPS = -1
 	c, err := client.NewWithWatch(config, client.Options{})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	for i := range objects * rounds {
 		for _, o := range orphans(objects) {
 			if err := c.Create(ctx, o); err != nil {
-				return 0, err
+				return nil, err
 			}
 		}
 		if err := raceByHand(ctx, c, i%objects); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	return objects * rounds, nil
+	return schedules(objects * rounds), nil
 }

@@ -1,4 +1,4 @@
-// Command workload runs one thing that the benchmark measures, and prints how many schedules that was.
+// Command workload runs one thing that the benchmark measures, and prints how many schedules or passes that was.
 // It keeps to the API of the first release, so that it can be built against any later one.
 package main
 
@@ -19,12 +19,23 @@ import (
 )
 
 // A workload goes through its schedules that many times, sharing nothing between the rounds.
-type workload func(ctx context.Context, objects, rounds int) (schedules int, err error)
+// Its size is a number of objects, or of keys.
+type workload func(ctx context.Context, size, rounds int) (fmt.Stringer, error)
+
+type schedules int
+
+func (n schedules) String() string { return fmt.Sprintf("%d schedules", int(n)) }
+
+type passes int
+
+func (n passes) String() string { return fmt.Sprintf("%d passes", int(n)) }
 
 var workloads = map[string]workload{
 	"apply":           searching(applying),
 	"update":          searching(updating),
 	"reconciler":      searching(reconciling),
+	"keys":            searching(reconcilingKeys),
+	"unchanged":       countingPasses,
 	"readme-pruner":   searching(naivePruning),
 	"pruner":          searching(safePruning),
 	"stock-fake-loop": stockFakeLoop,
@@ -34,7 +45,7 @@ var workloads = map[string]workload{
 func main() {
 	log.SetFlags(0)
 	runtimelog.SetLogger(logr.Discard())
-	objects := flag.Int("objects", 1, "how many objects the subject works on")
+	size := flag.Int("size", 1, "how many objects or keys the subject works on")
 	rounds := flag.Int("rounds", 1, "how often to do it")
 	flag.Parse()
 	run := workloads[flag.Arg(0)]
@@ -42,27 +53,28 @@ func main() {
 		log.Fatalf("name one of %v", slices.Sorted(maps.Keys(workloads)))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	schedules, err := run(ctx, *objects, *rounds)
+	count, err := run(ctx, *size, *rounds)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(schedules, "schedules")
+	fmt.Println(count)
 }
 
-// searching runs the default search. One that is cut short or gives the wrong verdict measures nothing.
-func searching(scenario func(objects int) harness.Scenario) workload {
-	return func(ctx context.Context, objects, rounds int) (schedules int, err error) {
+// searching runs the default search on one worker. One that is cut short or gives the wrong verdict measures nothing.
+func searching(scenario func(size int) harness.Scenario) workload {
+	return func(ctx context.Context, size, rounds int) (fmt.Stringer, error) {
+		var count schedules
 		for range rounds {
-			result, err := harness.Explore(ctx, scenario(objects))
+			result, err := harness.Explore(ctx, scenario(size), harness.WithWorkers(1))
 			if err != nil {
-				return 0, err
+				return nil, err
 			}
 			if !result.AsExpected() || result.Coverage.Left > 0 {
-				return 0, fmt.Errorf("want a whole search with the expected verdict:\n%s", result)
+				return nil, fmt.Errorf("want a whole search with the expected verdict:\n%s", result)
 			}
-			schedules += result.Schedules
+			count += schedules(result.Schedules)
 		}
-		return schedules, nil
+		return count, nil
 	}
 }

@@ -57,9 +57,13 @@ func updating(objects int) harness.Scenario {
 }
 
 func reconciling(objects int) harness.Scenario {
+	return reconcilingTo(newBundle(objects, "1"), newBundle(objects, "2"), func() {})
+}
+
+// reconcilingTo gives a parent the installed objects, and a reconciler that wants others. It calls onPass before each pass.
+func reconcilingTo(installed, wanted bundle, onPass func()) harness.Scenario {
 	// Any kind will do for the parent, and a built-in one needs no CRD.
 	parent := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "shop"}}
-	installed, wanted := newBundle(objects, "1"), newBundle(objects, "2")
 	return harness.Scenario{
 		Given: []client.Object{parent},
 		Setup: func(ctx context.Context, env *harness.Env) error {
@@ -67,6 +71,7 @@ func reconciling(objects int) harness.Scenario {
 		},
 		Reconciler: func(env *harness.Env) reconcile.Reconciler {
 			return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+				onPass()
 				return reconcile.Result{}, wanted.reconcile(ctx, env.Client, request.NamespacedName)
 			})
 		},

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
@@ -57,7 +58,10 @@ func TestOneClientBothCreatesAndAppliesAKind(t *testing.T) {
 	check(t, c.Create(ctx, configMap("x")))
 	applied := corev1apply.ConfigMap("x", "default").WithData(map[string]string{"more": "data"})
 	check(t, c.Apply(ctx, applied, client.FieldOwner("test")))
-	if want := map[string]string{"key": "value", "more": "data"}; !maps.Equal(applied.Data, want) {
-		t.Errorf("got %v, want %v", applied.Data, want)
+	// controller-runtime v0.22 does not copy the reply into applied.
+	var stored corev1.ConfigMap
+	check(t, c.Get(ctx, client.ObjectKeyFromObject(configMap("x")), &stored))
+	if want := map[string]string{"key": "value", "more": "data"}; !maps.Equal(stored.Data, want) {
+		t.Errorf("got %v, want %v", stored.Data, want)
 	}
 }

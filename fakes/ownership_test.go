@@ -58,7 +58,7 @@ func TestOneClientBothCreatesAndAppliesAKind(t *testing.T) {
 	check(t, c.Create(ctx, configMap("x")))
 	applied := corev1apply.ConfigMap("x", "default").WithData(map[string]string{"more": "data"})
 	check(t, c.Apply(ctx, applied, client.FieldOwner("test")))
-	// controller-runtime v0.22 does not copy the reply into applied.
+	// Before v0.24, controller-runtime does not copy the reply into applied.
 	var stored corev1.ConfigMap
 	check(t, c.Get(ctx, client.ObjectKeyFromObject(configMap("x")), &stored))
 	if want := map[string]string{"key": "value", "more": "data"}; !maps.Equal(stored.Data, want) {

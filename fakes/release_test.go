@@ -12,6 +12,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apiserver/pkg/endpoints/handlers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,6 +68,19 @@ func TestAutoscalersCountGenerationsFrom137(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got the generations %v, want %v", autoscaler.GetName(), got, want)
+		}
+	}
+}
+
+func TestCertificateKindsCountGenerationsFrom138(t *testing.T) {
+	c := start(t).Client()
+	for _, kind := range []string{"ClusterTrustBundle", "PodCertificateRequest"} {
+		mapping, err := c.RESTMapper().RESTMapping(schema.GroupKind{Group: "certificates.k8s.io", Kind: kind})
+		check(t, err)
+		object := parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, namespace: default}}", mapping.GroupVersionKind.GroupVersion(), kind))
+		check(t, c.Create(t.Context(), object))
+		if counts := object.GetGeneration() == 1; counts != (builtWith(t) >= 38) {
+			t.Errorf("%s: got generation %d", kind, object.GetGeneration())
 		}
 	}
 }

@@ -38,6 +38,8 @@ var (
 	TaintRulesNeedVersion = since(37)
 	// WorkloadsNeedVersion says the same of a Workload and a PodGroup.
 	WorkloadsNeedVersion = since(37)
+	// CertificatesCountGenerations says that a ClusterTrustBundle and a PodCertificateRequest have a generation.
+	CertificatesCountGenerations = since(38)
 )
 
 func since(minor uint) bool { return release.AtLeast(utilversion.MajorMinor(1, minor)) }

@@ -72,9 +72,11 @@ func groups() []group {
 		{"certificates.k8s.io", []kind{
 			{name: "CertificateSigningRequest", plural: "certificatesigningrequests", short: "csr", traits: clusterScoped | hasStatus,
 				validName: anyName, selectable: signerFields},
-			{name: "ClusterTrustBundle", plural: "clustertrustbundles", traits: clusterScoped | needsVersion,
+			{name: "ClusterTrustBundle", plural: "clustertrustbundles", traits: clusterScoped | needsVersion |
+				when(kubeversion.CertificatesCountGenerations, countsGeneration),
 				validName: anyName, selectable: signerFields},
-			{name: "PodCertificateRequest", plural: "podcertificaterequests", traits: hasStatus | needsVersion | statusKeepsMeta, selectable: signerFields},
+			{name: "PodCertificateRequest", plural: "podcertificaterequests", traits: hasStatus | needsVersion | statusKeepsMeta |
+				when(kubeversion.CertificatesCountGenerations, countsGeneration), selectable: signerFields},
 		}},
 		{"networking.k8s.io", []kind{
 			{name: "IPAddress", plural: "ipaddresses", short: "ip", traits: clusterScoped, validName: addressName},

@@ -84,3 +84,12 @@ func TestCertificateKindsCountGenerationsFrom138(t *testing.T) {
 		}
 	}
 }
+
+func TestCSINodesHaveAStatusFrom137(t *testing.T) {
+	c, node := start(t).Client(), parse(t, "{apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: x}}")
+	check(t, c.Create(t.Context(), node))
+	err := c.Status().Update(t.Context(), node)
+	if has := builtWith(t) >= 37; has && err != nil || !has && !apierrors.IsNotFound(err) {
+		t.Errorf("got error %v, want a status: %t", err, has)
+	}
+}

@@ -101,6 +101,7 @@ func TestRulesOfEachKind(t *testing.T) {
 			t.Errorf("%s: the sample is not valid: %s", name, want[0])
 			continue
 		}
+		want, got = servers.withoutChangedRules(resource.Kind, want), servers.withoutChangedRules(resource.Kind, got)
 		for i := range want {
 			if want[i] != got[i] {
 				t.Errorf("%s\nreal: %s\nfake: %s", name, want[i], got[i])

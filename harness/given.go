@@ -138,7 +138,7 @@ func (s *Scenario) allCRDs(given []*backend.CRD) ([]*backend.CRD, error) {
 	}
 	crds := slices.Concat(s.CRDs, given)
 	if len(s.CRDPaths) > 0 {
-		objects, err := manifest.Read(s.CRDPaths, nil)
+		objects, err := manifest.ReadCRDs(s.CRDPaths)
 		if err != nil {
 			return nil, err
 		}

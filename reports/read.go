@@ -9,10 +9,8 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/racer/racer/internal/escape"
+	"github.com/racer/racer/internal/input/charset"
 )
 
 // maxFileSize bounds every file that this package reads.
@@ -81,9 +79,9 @@ func withoutPath(err error) error {
 func inFile(path string, err error) error { return fmt.Errorf("%s: %w", escape.Line(path), err) }
 
 func parseDocument(data []byte) (*document, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := charset.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("the file is neither UTF-8 nor UTF-16: %w", err)
+		return nil, err
 	}
 	var value json.RawMessage
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -69,7 +69,6 @@ func checkKeys(here place, mapping *yaml.Node, top bool) error {
 	lines := make(map[string]int, len(mapping.Content)/2)
 	for i := 0; i < len(mapping.Content); i += 2 {
 		line, key := mapping.Content[i].Line, resolved(mapping.Content[i])
-		first, repeated := lines[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return here.at(line).errorf("a key is a map or a list; %s", templateHint)
@@ -77,14 +76,20 @@ func checkKeys(here place, mapping *yaml.Node, top bool) error {
 			return here.at(line).errorf("a key is null; put it in quotes")
 		case key.Tag == "!!merge":
 			continue
-		case repeated && top && (key.Value == "apiVersion" || key.Value == "kind"):
-			return here.at(line).errorf(`duplicate key %q, first on line %d; is a "---" missing between two objects?`, key.Value, first)
-		case repeated:
-			return here.at(line).errorf("duplicate key %q, first on line %d", printable(key.Value), first)
+		case lines[key.Value] > 0:
+			return duplicateKey(here.at(line), key.Value, lines[key.Value], top)
 		}
 		lines[key.Value] = line
 	}
 	return nil
+}
+
+func duplicateKey(here place, key string, firstLine int, top bool) error {
+	hint := ""
+	if top && (key == "apiVersion" || key == "kind") {
+		hint = `; is a "---" missing between two objects?`
+	}
+	return here.errorf("duplicate key %q, first on line %d%s", printable(key), firstLine, hint)
 }
 
 func resolved(node *yaml.Node) *yaml.Node {

@@ -42,7 +42,7 @@ func customKind(crdName string, declared *apiextensionsv1.CustomResourceValidati
 
 type customSchema struct {
 	structure *structuralschema.Structural
-	validator validation.SchemaValidator
+	validator boundedValidator
 }
 
 func compileSchema(declared *apiextensionsv1.JSONSchemaProps) (*customSchema, error) {
@@ -57,8 +57,8 @@ func compileSchema(declared *apiextensionsv1.JSONSchemaProps) (*customSchema, er
 	if errs := structuralschema.ValidateStructural(nil, structure); len(errs) > 0 {
 		return nil, errs[0]
 	}
-	validator, _, err := validation.NewSchemaValidator(&props)
-	return &customSchema{structure, validator}, err
+	_, schema, err := validation.NewSchemaValidator(&props)
+	return &customSchema{structure, boundedValidator{schema}}, err
 }
 
 func (s *customSchema) check(fields map[string]any) []error {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-
-	"go.yaml.in/yaml/v3"
 )
 
 func isJSONStream(text []byte) bool {
@@ -18,74 +16,116 @@ func isJSONStream(text []byte) bool {
 	}
 }
 
-func eachJSONDocument(name string, text []byte, visit func(document) error) error {
-	values := json.NewDecoder(bytes.NewReader(text))
-	trees := jsonTrees{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), line: 1}
-	trees.tokens.UseNumber()
-	for number := 1; ; number++ {
-		here := place{file: name, document: number}
-		var value json.RawMessage
-		err := values.Decode(&value)
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return here.at(trees.lineAt(syntax.Offset-1)).errorf("not valid JSON: %w", err)
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return here.at(trees.lineAt(int64(len(text) - 1))).errorf("the JSON is cut off")
-		}
-		root, err := trees.next()
+func eachJSONDocument(name string, text []byte, visit func(Document) error) error {
+	text = bytes.TrimRight(text, " \t\n")
+	j := jsonReader{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), here: place{file: name, line: 1}}
+	j.tokens.UseNumber()
+	for j.tokens.InputOffset() < int64(len(text)) {
+		j.here.document++
+		value, lines, err := j.value(0, 0)
 		if err != nil {
-			return here.errorf("not valid JSON: %w", err)
-		}
-		if _, err := newChecker().check(here, root, 0); err != nil {
 			return err
 		}
-		if err := visit(document{here.at(root.Line), root, value}); err != nil {
+		if err := visit(Document{value, &lines, j.here.at(lines.Line)}); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-// jsonTrees gives valid JSON the shape of parsed YAML, so that one set of checks serves both.
-type jsonTrees struct {
+// jsonReader reads token by token, since a decoder tells of no lines and no duplicate keys.
+type jsonReader struct {
 	text   []byte
 	tokens *json.Decoder
-	// line is the line at offset.
-	line   int
+	// here is the place of the last token, which ended at offset.
+	here   place
 	offset int64
 }
 
-// lineAt only counts forwards.
-func (j *jsonTrees) lineAt(offset int64) int {
-	if offset > j.offset && offset <= int64(len(j.text)) {
-		j.line += bytes.Count(j.text[j.offset:offset], []byte("\n"))
-		j.offset = offset
+func (j *jsonReader) token() (json.Token, error) {
+	token, err := j.tokens.Token()
+	if end := j.tokens.InputOffset(); end > j.offset {
+		j.here.line += bytes.Count(j.text[j.offset:end], []byte("\n"))
+		j.offset = end
 	}
-	return j.line
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, j.here.errorf("the JSON is cut off")
+	case err != nil:
+		return nil, j.here.errorf("not valid JSON: %w", err)
+	}
+	return token, nil
 }
 
-func (j *jsonTrees) next() (*yaml.Node, error) {
-	token, err := j.tokens.Token()
+// value reads the next value. It counts as beginning on the line of its key, if it has one.
+func (j *jsonReader) value(depth, keyLine int) (value any, lines Lines, err error) {
+	if value, err = j.token(); err != nil {
+		return nil, lines, err
+	}
+	lines.Line = keyLine
+	if keyLine == 0 {
+		lines.Line = j.here.line
+	}
+	switch token := value.(type) {
+	case json.Number:
+		value, err = j.number(token)
+	case json.Delim:
+		if depth >= MaxDepth {
+			return nil, lines, j.here.errorf("%w", errTooDeep)
+		}
+		if token == '[' {
+			value, err = j.items(depth, &lines)
+		} else {
+			value, err = j.fields(depth, &lines)
+		}
+		if err == nil {
+			_, err = j.token()
+		}
+	}
+	return value, lines, err
+}
+
+func (j *jsonReader) number(text json.Number) (any, error) {
+	if whole, err := text.Int64(); err == nil {
+		return whole, nil
+	}
+	f, err := text.Float64()
 	if err != nil {
-		return nil, err
+		return nil, j.here.errorf("a number is too large")
 	}
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: j.lineAt(j.tokens.InputOffset())}
-	switch token {
-	case json.Delim('{'):
-		node.Kind = yaml.MappingNode
-	case json.Delim('['):
-		node.Kind = yaml.SequenceNode
-	default:
-		node.Value, _ = token.(string)
-		return node, nil
-	}
+	return number(f), nil
+}
+
+func (j *jsonReader) items(depth int, lines *Lines) ([]any, error) {
+	items := []any{}
 	for j.tokens.More() {
-		child, err := j.next()
+		item, part, err := j.value(depth+1, 0)
 		if err != nil {
 			return nil, err
 		}
-		node.Content = append(node.Content, child)
+		lines.add(step{index: len(items)}, part)
+		items = append(items, item)
 	}
-	_, err = j.tokens.Token()
-	return node, err
+	return items, nil
+}
+
+func (j *jsonReader) fields(depth int, lines *Lines) (map[string]any, error) {
+	fields := map[string]any{}
+	for j.tokens.More() {
+		token, err := j.token()
+		if err != nil {
+			return nil, err
+		}
+		key, _ := token.(string)
+		if _, repeated := fields[key]; repeated {
+			return nil, duplicateKey(j.here, key, lines.Key(key).Line, false)
+		}
+		value, part, err := j.value(depth+1, j.here.line)
+		if err != nil {
+			return nil, err
+		}
+		fields[key] = value
+		lines.add(step{key: key}, part)
+	}
+	return fields, nil
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -80,7 +81,12 @@ func (k kinds) define(crd *apiextensionsv1.CustomResourceDefinition) {
 	}
 }
 
+const kustomizeHint = `give the output of "kubectl kustomize" instead`
+
 func (k kinds) find(gvk schema.GroupVersionKind) (kind, error) {
+	if err := checkRetired(gvk); err != nil {
+		return kind{}, err
+	}
 	if found, ok := k[gvk]; ok {
 		return found, nil
 	}
@@ -92,13 +98,17 @@ func (k kinds) find(gvk schema.GroupVersionKind) (kind, error) {
 	}
 	hint := "check its spelling or, for a custom resource, give its CRD too"
 	if gvk.Group == "kustomize.config.k8s.io" {
-		hint = `give the output of "kubectl kustomize" instead`
+		hint = kustomizeHint
 	} else if len(alike) > 0 {
-		slices.SortFunc(alike, func(a, b schema.GroupVersionKind) int { return strings.Compare(a.Group, b.Group) })
-		best := slices.MaxFunc(alike, func(a, b schema.GroupVersionKind) int {
-			return version.CompareKubeAwareVersionStrings(a.Version, b.Version)
-		})
+		best := newest(alike)
 		hint = fmt.Sprintf("did you mean %s in %s?", best.Kind, best.GroupVersion())
 	}
 	return kind{}, fmt.Errorf("unknown kind in %s; %s", gvk.GroupVersion(), hint)
+}
+
+// newest prefers the stablest version, and then the group that sorts first.
+func newest(alike []schema.GroupVersionKind) schema.GroupVersionKind {
+	return slices.MaxFunc(alike, func(a, b schema.GroupVersionKind) int {
+		return cmp.Or(version.CompareKubeAwareVersionStrings(a.Version, b.Version), strings.Compare(b.Group, a.Group))
+	})
 }

@@ -8,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +19,10 @@ const (
 	MaxFileSize = 32 << 20
 	// MaxValues is the number of values in one file, as judged by its punctuation.
 	MaxValues = 3_000_000
+	// MaxDenseValues is the number of values in one YAML document, judged likewise,
+	// unless it has minValueSize bytes for each. That is more than one object can hold.
+	MaxDenseValues = 1_000_000
+	minValueSize   = 10
 	// MaxDepth is how deep maps and lists may nest.
 	MaxDepth = 200
 	// MaxAliasSize is about how many bytes the YAML aliases of one file may expand to.
@@ -40,9 +42,17 @@ const stdinName = "standard input"
 
 // Read returns the objects in files, in folders to any depth, and for "-" in
 // stdin. In a folder it takes the .yaml, .yml and .json files that are not
-// hidden, in order of name. A file that is named twice is read once.
-func Read(paths []string, stdin io.Reader) ([]Object, error) {
+// hidden, in order of name. A file that is named twice is read once, and one
+// that is named in except is not read.
+func Read(paths []string, stdin io.Reader, except ...string) ([]Object, error) {
 	r := reader{stdin: stdin, seen: map[string]bool{}}
+	for _, path := range except {
+		firstVisit(r.seen, path)
+	}
+	return r.readAll(paths)
+}
+
+func (r *reader) readAll(paths []string) ([]Object, error) {
 	var names []string
 	for _, path := range paths {
 		if err := r.read(path); err != nil {
@@ -64,8 +74,6 @@ type reader struct {
 	collection
 	stdin io.Reader
 	seen  map[string]bool
-	// files counts the files met, repeats included.
-	files int
 }
 
 func (r *reader) read(path string) error {
@@ -82,12 +90,17 @@ func (r *reader) read(path string) error {
 	if !info.IsDir() {
 		return r.readFile(path)
 	}
-	before := r.files
-	if err := r.readFolder(path, map[string]bool{}); err != nil {
+	files, err := FilesIn(path, func(string) bool { return true })
+	if err != nil {
 		return err
 	}
-	if r.files == before {
+	if len(files) == 0 {
 		return fileError(path, errors.New("the folder holds no .yaml, .yml or .json file"))
+	}
+	for _, file := range files {
+		if err := r.readFile(file); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -105,58 +118,14 @@ func (r *reader) readStdin() error {
 }
 
 func (r *reader) readFile(path string) error {
-	r.files++
 	if !firstVisit(r.seen, path) {
 		return nil
 	}
-	data, err := readFile(path)
+	data, err := ReadFile(path)
 	if err != nil {
 		return err
 	}
 	return r.parse(path, data)
-}
-
-func (r *reader) readFolder(folder string, visited map[string]bool) error {
-	if !firstVisit(visited, folder) {
-		return nil
-	}
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return fileError(folder, err)
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		path := filepath.Join(folder, entry.Name())
-		wanted := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
-		switch info, statErr := os.Stat(path); {
-		case statErr != nil && wanted:
-			err = fileError(path, statErr)
-		case statErr != nil:
-		case info.IsDir():
-			err = r.readFolder(path, visited)
-		case wanted && info.Mode().IsRegular():
-			err = r.readFile(path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// firstVisit records path, by whatever links it was reached.
-func firstVisit(seen map[string]bool, path string) bool {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	first := !seen[path]
-	seen[path] = true
-	return first
 }
 
 func fileError(name string, err error) error {

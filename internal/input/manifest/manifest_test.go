@@ -6,10 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/racer/racer/internal/input/manifest"
 )
@@ -70,14 +69,36 @@ func TestReadErrors(t *testing.T) {
 	}
 }
 
-func TestReadText(t *testing.T) {
-	inFolder(t, map[string]string{"scenario.yaml": utf16("name: größe\r\n", unicode.LittleEndian, unicode.UseBOM)})
-	if got, err := manifest.ReadText("scenario.yaml"); string(got) != "name: größe\n" {
-		t.Errorf("got %q, %v", got, err)
+func TestReadPassesOverExceptedFiles(t *testing.T) {
+	inFolder(t, map[string]string{"a.yaml": configMap("a"), "expected.yaml": "version: 1"})
+	if objects, err := manifest.Read([]string{"."}, nil, "./expected.yaml"); err != nil || len(objects) != 1 {
+		t.Errorf("got %v, %v", objects, err)
 	}
-	if err := os.Truncate("scenario.yaml", manifest.MaxFileSize+1); err != nil {
-		t.Fatal(err)
+}
+
+func TestReadCRDsOfAKubebuilderProject(t *testing.T) {
+	const head = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\n"
+	inFolder(t, map[string]string{
+		"crd/bases/widgets.yaml":      sample("widgets.yaml"),
+		"crd/kustomization.yaml":      "resources:\n- bases/widgets.yaml\npatches:\n#- path: patches/webhook.yaml\n",
+		"crd/kustomizeconfig.yaml":    "nameReference:\n- kind: Service\n  version: v1\n",
+		"crd/a/kustomization.yml":     "kind: Kustomization\nresources: [../bases]\n",
+		"crd/a/short-name.yaml":       head + "spec: {group: example.com, names: {shortNames: [w]}}\n",
+		"crd/patches/webhook.yaml":    head + "spec: {conversion: {strategy: Webhook}}\n",
+		"crd/patches/left-over.yaml":  strings.NewReplacer("widgets", "gone", "/v1", "/v1beta1").Replace(head),
+		"crd/patches/operations.yaml": "- {op: remove, path: /spec/versions/0}\n",
+		"broken/syntax.yaml":          "a: b: c\n",
+		"broken/old.yaml":             strings.NewReplacer("widgets", "old", "/v1", "/v1beta1").Replace(head) + "spec: {group: example.com, version: v1, names: {kind: Widget}}\n",
+		"broken/kindless.yaml":        "apiVersion: apiextensions.k8s.io/v1\n",
+	})
+	got, err := manifest.ReadCRDs([]string{"crd"})
+	if want := must(manifest.Read([]string{"crd/bases"}, nil)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v\nwant %v", got, err, want)
 	}
-	_, err := manifest.ReadText("scenario.yaml")
-	wantError(t, err, "scenario.yaml: it is larger than the limit")
+	for path, want := range map[string]string{
+		"broken/syntax.yaml": "not valid YAML", "broken/old.yaml": "use apiextensions.k8s.io/v1", "broken/kindless.yaml": `"kind" is missing`,
+	} {
+		_, err := manifest.ReadCRDs([]string{"crd", path})
+		wantError(t, err, path, want)
+	}
 }

@@ -2,8 +2,10 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,45 +28,61 @@ var shortNames = map[string][]string{
 }
 
 // Kinds are kinds with the names by which people call them.
-type Kinds []namedKind
+type Kinds []Kind
 
-type namedKind struct {
+// Kind is one kind, in all of its versions.
+type Kind struct {
 	schema.GroupKind
+	Plural     string
+	Namespaced bool
 	// aliases are its plural, singular and short names.
 	aliases []string
 	custom  bool
 }
 
+var builtInKinds = sync.OnceValue(func() Kinds {
+	var kinds Kinds
+	stored := builtIn()
+	// The scheme adds the kinds that are never stored, such as TokenReview.
+	for _, gvk := range slices.AppendSeq(slices.Collect(maps.Keys(stored)), maps.Keys(clientgoscheme.Scheme.AllKnownTypes())) {
+		if _, have := kinds.Find(gvk.GroupKind()); !have {
+			plural, singular := meta.UnsafeGuessKindToResource(gvk)
+			aliases := append([]string{plural.Resource, singular.Resource}, shortNames[gvk.Kind]...)
+			kinds = append(kinds, Kind{GroupKind: gvk.GroupKind(), Plural: plural.Resource, Namespaced: stored[gvk].namespaced, aliases: aliases})
+		}
+	}
+	return kinds
+})
+
 // KindsOf returns the built-in kinds, and then those that the CRDs among the objects define.
 func KindsOf(objects []Object) Kinds {
-	var kinds Kinds
-	addBuiltIn := func(gvk schema.GroupVersionKind) {
-		plural, singular := meta.UnsafeGuessKindToResource(gvk)
-		kinds = append(kinds, namedKind{GroupKind: gvk.GroupKind(), aliases: append([]string{plural.Resource, singular.Resource}, shortNames[gvk.Kind]...)})
-	}
-	addBuiltIn(crdKind)
-	addBuiltIn(apiServiceKind)
-	for gvk := range clientgoscheme.Scheme.AllKnownTypes() {
-		addBuiltIn(gvk)
-	}
+	kinds := slices.Clone(builtInKinds())
 	for _, o := range objects {
-		if o.GroupVersionKind().GroupKind() != crdKind.GroupKind() {
+		if !o.IsCRD() {
 			continue
 		}
-		spec := func(path ...string) string {
-			text, _, _ := unstructured.NestedString(o.Object, append([]string{"spec"}, path...)...)
-			return text
+		kind := Kind{
+			GroupKind: schema.GroupKind{Group: o.specText("group"), Kind: o.specText("names", "kind")},
+			Plural:    o.specText("names", "plural"), Namespaced: o.specText("scope") != "Cluster", custom: true,
 		}
-		kind := schema.GroupKind{Group: spec("group"), Kind: spec("names", "kind")}
 		short, _, _ := unstructured.NestedStringSlice(o.Object, "spec", "names", "shortNames")
-		kinds = append(kinds, namedKind{kind, append(short, kind.Kind, spec("names", "plural"), spec("names", "singular")), true})
+		kind.aliases = append(short, kind.Kind, kind.Plural, o.specText("names", "singular"))
+		kinds = append(kinds, kind)
 	}
 	return kinds
 }
 
+// Find returns the kind that is spelt exactly so.
+func (k Kinds) Find(spelt schema.GroupKind) (Kind, bool) {
+	if i := slices.IndexFunc(k, func(kind Kind) bool { return kind.GroupKind == spelt }); i >= 0 {
+		return k[i], true
+	}
+	return Kind{}, false
+}
+
 // HasGroup reports whether any of the kinds is in the group.
 func (k Kinds) HasGroup(group string) bool {
-	return slices.ContainsFunc(k, func(kind namedKind) bool { return kind.Group == group })
+	return slices.ContainsFunc(k, func(kind Kind) bool { return kind.Group == group })
 }
 
 // Resolve takes a kind as kubectl does: by its name, plural, singular or short
@@ -73,7 +91,7 @@ func (k Kinds) HasGroup(group string) bool {
 // passes, since a command may install its CRD.
 func (k Kinds) Resolve(typed schema.GroupKind) (schema.GroupKind, error) {
 	group := strings.ToLower(typed.Group)
-	candidates := slices.DeleteFunc(slices.Clone(k), func(kind namedKind) bool { return group != "" && kind.Group != group })
+	candidates := slices.DeleteFunc(slices.Clone(k), func(kind Kind) bool { return group != "" && kind.Group != group })
 	if len(candidates) == 0 {
 		return typed, nil
 	}

@@ -2,14 +2,13 @@ package manifest
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // Parse returns the objects in YAML or JSON, with lists flattened and without
@@ -27,29 +26,30 @@ type collection struct {
 	objects []Object
 	// documents counts those that are not empty.
 	documents int
+	// onlyCRDs passes over all else, even what is no Kubernetes object.
+	onlyCRDs bool
 }
 
 func (c *collection) parse(name string, data []byte) error {
-	return eachDocument(name, data, func(doc document) error {
-		var value any
-		if err := json.Unmarshal(doc.json, &value); err != nil {
-			return doc.errorf("%s", printable(err.Error()))
-		}
-		if fields, isMap := value.(map[string]any); value == nil || isMap && len(fields) == 0 {
+	return eachDocument(name, data, func(doc Document) error {
+		if fields, isMap := doc.Value.(map[string]any); doc.Value == nil || isMap && len(fields) == 0 {
 			return nil
 		}
 		c.documents++
-		return c.add(doc.place, doc.root, value, metav1.TypeMeta{})
+		return c.add(doc.place, doc.Lines, doc.Value, metav1.TypeMeta{})
 	})
 }
 
 // add takes an object, a List or a bare list. The server leaves the type out of
 // the items of a list such as ConfigMapList, so that is passed down.
-func (c *collection) add(here place, node *yaml.Node, value any, implied metav1.TypeMeta) error {
+func (c *collection) add(here place, lines *Lines, value any, implied metav1.TypeMeta) error {
 	if items, ok := value.([]any); ok {
-		return c.addItems(here, node, items, implied)
+		return c.addItems(here, lines, items, implied)
 	}
 	fields, ok := value.(map[string]any)
+	if c.onlyCRDs && !mayHoldCRD(fields, implied) {
+		return nil
+	}
 	if !ok {
 		return here.errorf("this is %s, not a Kubernetes object", describe(value))
 	}
@@ -62,7 +62,7 @@ func (c *collection) add(here place, node *yaml.Node, value any, implied metav1.
 	}
 	_, hasItems := fields["items"]
 	if kind := object.GetKind(); kind == "List" || strings.HasSuffix(kind, "List") && hasItems && object.GetName() == "" {
-		return c.addList(here, node, object)
+		return c.addList(here, lines, object)
 	}
 	if len(c.objects) == MaxObjects {
 		return here.errorf("there are more objects than the limit of %d", MaxObjects)
@@ -73,6 +73,9 @@ func (c *collection) add(here place, node *yaml.Node, value any, implied metav1.
 }
 
 func checkType(here place, object *unstructured.Unstructured) error {
+	if strings.HasPrefix(strings.ToLower(filepath.Base(here.file)), "kustomization.") && object.GetAPIVersion() == "" {
+		return here.errorf("this is not a Kubernetes object; %s", kustomizeHint)
+	}
 	for _, key := range []string{"kind", "apiVersion"} {
 		value := object.Object[key]
 		if value == nil || value == "" {
@@ -89,7 +92,7 @@ func checkType(here place, object *unstructured.Unstructured) error {
 	return nil
 }
 
-func (c *collection) addList(here place, node *yaml.Node, list *unstructured.Unstructured) error {
+func (c *collection) addList(here place, lines *Lines, list *unstructured.Unstructured) error {
 	for _, key := range slices.Sorted(maps.Keys(list.Object)) {
 		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "items"}, key) {
 			return here.errorf("unknown field %q in a list", printable(key))
@@ -99,26 +102,15 @@ func (c *collection) addList(here place, node *yaml.Node, list *unstructured.Uns
 	if !ok && list.Object["items"] != nil {
 		return here.errorf(`"items" is %s, not a list`, describe(list.Object["items"]))
 	}
-	itemsNode := &yaml.Node{}
-	for i, pairs := 0, resolved(node).Content; i+1 < len(pairs); i += 2 {
-		if pairs[i].Value == "items" {
-			itemsNode = pairs[i+1]
-		}
-	}
 	implied := metav1.TypeMeta{Kind: strings.TrimSuffix(list.GetKind(), "List"), APIVersion: list.GetAPIVersion()}
-	return c.addItems(here, itemsNode, items, implied)
+	return c.addItems(here, lines.Key("items"), items, implied)
 }
 
-func (c *collection) addItems(here place, node *yaml.Node, items []any, implied metav1.TypeMeta) error {
-	nodes := resolved(node).Content
+func (c *collection) addItems(here place, lines *Lines, items []any, implied metav1.TypeMeta) error {
 	for i, item := range items {
-		// Items that came through a merge key have no node here.
-		itemNode := &yaml.Node{Line: here.line}
-		if i < len(nodes) {
-			itemNode = nodes[i]
-		}
 		here.item = i + 1
-		if err := c.add(here.at(itemNode.Line), itemNode, item, implied); err != nil {
+		itemLines := lines.Index(i)
+		if err := c.add(here.at(itemLines.Line), itemLines, item, implied); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/racer/racer/internal/input/manifest"
@@ -78,28 +79,27 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	swap := func(oldNew ...string) string { return strings.NewReplacer(oldNew...).Replace(clean) }
 	for name, text := range map[string]string{
-		"clean":                clean,
-		"empty documents":      "---\n---\n# nothing\n---\n" + first + "---\nnull\n---\n{}\n--- # next\n" + second + "...\n---\n",
-		"helm template":        "---\n# Source: app/templates/a.yaml\n" + first + "---\n# Source: app/templates/off.yaml\n\n---\n" + strings.Replace(second, "metadata:\n", "metadata:\n  annotations:\n", 1),
-		"directive":            "%YAML 1.1\n---\n" + clean,
-		"BOM":                  "\ufeff" + clean,
-		"joined files, BOMs":   "\ufeff" + first + "\ufeff---\n\ufeff" + second,
-		"CRLF":                 crlf,
-		"CR":                   swap("\n", "\r"),
-		"PowerShell":           utf16(crlf, unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":             utf16(clean, unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 without a BOM": utf16(clean, unicode.LittleEndian, unicode.IgnoreBOM),
-		"YAML 1.1 scalars":     swap("paused: true", "paused: yes", "420", "0644", "replicas: 2", "replicas: 2.0"),
-		"anchors":              swap("  labels:\n    app: demo\nspec", "  labels: &l\n    app: demo\nspec", "matchLabels:\n      app: demo", "matchLabels: *l", "        app: demo", "        <<: *l"),
-		"List in YAML":         string(must(yaml.JSONToYAML([]byte(list)))),
-		"List in JSON":         list,
-		"List in a List":       `{"apiVersion":"v1","kind":"List","items":[` + list + `]}`,
-		"JSON with tabs":       string(must(json.MarshalIndent(json.RawMessage(list), "", "\t"))),
-		"JSON with escapes":    strings.NewReplacer("🙂", `\ud83d\ude42`, "/", `\/`).Replace(list),
-		"JSON in a row":        a + "\n" + b,
-		"JSON array":           "[" + a + "," + b + "]",
-		"JSON documents":       a + "\n---\n" + b,
-		"the server's list":    `{"apiVersion":"v1","kind":"ConfigMapList","items":[` + strings.NewReplacer(`"apiVersion":"v1",`, "", `"kind":"ConfigMap",`, "").Replace(a) + "]}" + b,
+		"clean":              clean,
+		"empty documents":    "---\n---\n# nothing\n---\n" + first + "---\nnull\n---\n{}\n--- # next\n" + second + "...\n---\n",
+		"helm template":      "---\n# Source: app/templates/a.yaml\n" + first + "---\n# Source: app/templates/off.yaml\n\n---\n" + strings.Replace(second, "metadata:\n", "metadata:\n  annotations:\n", 1),
+		"directive":          "%YAML 1.1\n---\n" + clean,
+		"BOM":                "\ufeff" + clean,
+		"joined files, BOMs": "\ufeff" + first + "\ufeff---\n\ufeff" + second,
+		"CRLF":               crlf,
+		"CR":                 swap("\n", "\r"),
+		"PowerShell":         utf16(crlf, unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":           utf16(clean, unicode.BigEndian, unicode.UseBOM),
+		"YAML 1.1 scalars":   swap("paused: true", "paused: yes", "420", "0644", "replicas: 2", "replicas: 2.0"),
+		"anchors":            swap("  labels:\n    app: demo\nspec", "  labels: &l\n    app: demo\nspec", "matchLabels:\n      app: demo", "matchLabels: *l", "        app: demo", "        <<: *l"),
+		"List in YAML":       string(must(yaml.JSONToYAML([]byte(list)))),
+		"List in JSON":       list,
+		"List in a List":     `{"apiVersion":"v1","kind":"List","items":[` + list + `]}`,
+		"JSON with tabs":     string(must(json.MarshalIndent(json.RawMessage(list), "", "\t"))),
+		"JSON with escapes":  strings.NewReplacer("🙂", `\ud83d\ude42`, "/", `\/`).Replace(list),
+		"JSON in a row":      a + "\n" + b,
+		"JSON array":         "[" + a + "," + b + "]",
+		"JSON documents":     a + "\n---\n" + b,
+		"the server's list":  `{"apiVersion":"v1","kind":"ConfigMapList","items":[` + strings.NewReplacer(`"apiVersion":"v1",`, "", `"kind":"ConfigMap",`, "").Replace(a) + "]}" + b,
 		"dump": swap("metadata:\n  name: web\n", `metadata:
   name: web
   creationTimestamp: "2024-01-02T03:04:05Z"
@@ -119,6 +119,29 @@ func TestEveryFormGivesTheSameObjects(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestValuesMeanWhatTheyMeanToKubectl(t *testing.T) {
+	texts := []string{
+		"a: &a {p: 1, q: 2}\nb: {p: 0, <<: *a, q: 3}", "a: &a {p: 1}\nb: &b {p: 2, q: 2}\nc: {<<: [*a, *b]}", "a: &a [1]\nb: *a",
+		"{on: 1, 010: 2, 1.5: 3, 2024-01-02: 4, 'no': 5, '<<': 6}", "a: |\n  yes\nb: >-\n  no\n",
+	}
+	for _, scalar := range strings.Split("y|N|yes|NO|on|Off|oN|true|TRUE|tRue|~|null|Null||0644|0o17|089|0x1F|0b11|-0b11|1_000|+1|-0|1e3|1.50|2.0|.5|-.5e-3|1e30|"+
+		"9007199254740993|9223372036854775807|18446744073709551615|99999999999999999999|1:30|2024-01-02|2024-01-02T03:04:05Z|<<|=|'yes'|\"1\"|"+
+		"!!str on|!!str 1|!!bool yes|!!float 1|!!int '7'|!!null ''|!!binary aGn/|!!timestamp 2024-01-02|!own 12|[]|{}", "|") {
+		texts = append(texts, "a: "+scalar)
+	}
+	for _, text := range texts {
+		var want any
+		if err := utiljson.Unmarshal(must(yaml.YAMLToJSON([]byte(text))), &want); err != nil {
+			t.Fatal(err)
+		}
+		if documents, err := manifest.Documents("a.yaml", []byte(text)); err != nil {
+			t.Errorf("%s: %v", text, err)
+		} else if diff := cmp.Diff(want, documents[0].Value); diff != "" {
+			t.Errorf("%s: %s", text, diff)
+		}
 	}
 }
 
@@ -188,7 +211,13 @@ func TestMistakes(t *testing.T) {
 		{"a.yaml", second + "a: gr\xfc\xdf\n", "a.yaml:6: this is neither UTF-8 nor UTF-16"},
 		{"a.yaml", second + "a: \x1b[31m\n", `a.yaml:6: the control character '\x1b'`},
 		{"a.yaml", utf16(second, unicode.LittleEndian, unicode.UseBOM)[:21], "a.yaml: its UTF-16 is cut off"},
-		{"\x1b.yaml", "text", `"\x1b.yaml":1`},
+		{"a.yaml", utf16(second, unicode.LittleEndian, unicode.IgnoreBOM), "a.yaml: it has zero bytes, so it is binary, or UTF-16 without a byte-order mark"},
+		{"a.yaml", "a: !!int secret", "a.yaml:1 (document 1): not valid YAML: a value does not fit its tag !!int"},
+		{"a.yaml", "a: 1\n<<: [b]", `a.yaml:2 (document 1): not valid YAML: "<<" takes a map`},
+		{"a.json", "{}\n}", "a.json:2 (document 2): not valid JSON"},
+		{"a.json", `{"a": 1e999}`, "a number is too large"},
+		{"kustomization.yaml", "resources: [a.yaml]", `give the output of "kubectl kustomize"`},
+		{"\x1b.yaml", "text", `\x1b.yaml:1`},
 	} {
 		_, err := manifest.Parse(c.name, []byte(c.text))
 		wantError(t, err, c.want)
@@ -204,18 +233,21 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
-		nested(manifest.MaxDepth, ""):                              "",
-		nested(manifest.MaxDepth+1, ""):                            "deeper than the limit of 200",
-		"a: " + nested(manifest.MaxDepth, ""):                      "deeper than the limit",
-		nested(100_000, ""):                                        "deeper than the limit",
-		"a: &a " + nested(150, "") + "\nb: " + nested(150, "*a"):   "f:2 (document 1): it nests deeper",
-		"a: &a {x: 1}\nb: [" + strings.Repeat("*a,", 10_000) + "]": "",
-		"[" + strings.Repeat("1,", manifest.MaxValues) + "1]":      "more values than the limit",
+		nested(manifest.MaxDepth, ""):                                                        "",
+		nested(manifest.MaxDepth+1, ""):                                                      "deeper than the limit of 200",
+		"a: " + nested(manifest.MaxDepth, ""):                                                "deeper than the limit",
+		nested(100_000, ""):                                                                  "deeper than the limit",
+		"a: &a " + nested(150, "") + "\nb: " + nested(150, "*a"):                             "f:2 (document 1): it nests deeper",
+		"a: &a {x: 1}\nb: [" + strings.Repeat("*a,", 10_000) + "]":                           "",
+		"[" + strings.Repeat("1,", manifest.MaxValues) + "1]":                                "more values than the limit",
+		"a: 1\n---\nb: [" + strings.Repeat("1,", manifest.MaxDenseValues) + "1]":             "f:2: this document has more short values than the limit",
+		strings.Repeat("---\na: "+strings.Repeat("1,", manifest.MaxDenseValues*2/3)+"\n", 2): "",
+		"a: " + strings.Repeat("1234567890,", manifest.MaxDenseValues+1):                     "",
 		bomb: "aliases expand to more than the limit of 8 MiB",
 		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 9) + "]": "aliases expand",
 		strings.Repeat("#", manifest.MaxFileSize+1):                                       "larger than the limit of 32 MiB",
 	} {
-		err := manifest.CheckYAML("f", []byte(text))
+		_, err := manifest.Documents("f", []byte(text))
 		if want != "" {
 			wantError(t, err, want)
 		} else if err != nil {

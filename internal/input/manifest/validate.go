@@ -72,7 +72,7 @@ func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition
 		}
 	}
 	if more := len(problems) - maxProblems; more > 0 {
-		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))
+		problems = append(problems[:maxProblems], fmt.Errorf("and at least %d more", more))
 	}
 	return errors.Join(problems...)
 }

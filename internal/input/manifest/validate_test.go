@@ -97,7 +97,7 @@ func TestInvalidManifests(t *testing.T) {
 
 func TestManyMistakesAreListedUpToALimit(t *testing.T) {
 	err := manifest.Validate(parse(t, strings.Repeat(configMap("a")+"---\n", 26)), nil, nil)
-	wantError(t, err, "(document 2)", "(document 21)", "\nand 5 more")
+	wantError(t, err, "(document 2)", "(document 21)", "\nand at least 5 more")
 }
 
 func TestExtraKinds(t *testing.T) {

@@ -4,7 +4,9 @@ package scenariofile
 
 import (
 	"encoding/json"
+	"reflect"
 
+	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/subject/process"
 	"github.com/racer/racer/reports"
 )
@@ -49,11 +51,16 @@ type File struct {
 	MaxCalls *int   `json:"maxCalls"`
 
 	// source is nil if flags, and no file, gave the content.
-	source *source
+	source *form.Source
 }
 
 // Words is a command. In a file it is a list of words, or one string for the shell.
 type Words []string
+
+// Shapes implements [form.Varied].
+func (Words) Shapes() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[string](), reflect.TypeFor[[]string]()}
+}
 
 // UnmarshalJSON takes either form.
 func (w *Words) UnmarshalJSON(data []byte) error {
@@ -71,6 +78,11 @@ func (w *Words) UnmarshalJSON(data []byte) error {
 type Manifest struct {
 	Path   string
 	Object json.RawMessage
+}
+
+// Shapes implements [form.Varied].
+func (Manifest) Shapes() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[string](), reflect.TypeFor[map[string]any]()}
 }
 
 // UnmarshalJSON takes either form.
@@ -94,6 +106,11 @@ type Move struct {
 
 // Patch is the body of a patch.
 type Patch struct{ json.RawMessage }
+
+// Shapes implements [form.Varied].
+func (Patch) Shapes() []reflect.Type {
+	return []reflect.Type{reflect.TypeFor[map[string]any](), reflect.TypeFor[[]map[string]any]()}
+}
 
 // Target is the object that a move patches.
 type Target struct {

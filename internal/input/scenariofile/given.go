@@ -9,27 +9,26 @@ import (
 	"strings"
 
 	"github.com/racer/racer/internal/input/manifest"
-	"github.com/racer/racer/internal/kube"
 )
 
-func isCRD(o manifest.Object) bool { return o.GroupVersionKind().GroupKind() == kube.CRDKind }
-
 func (f *File) addGiven(s *Scenario, stdin io.Reader) error {
-	given, err := f.read(place{"given"}, f.Given, stdin)
+	given, err := f.read(place{"given"}, f.Given, func(paths []string) ([]manifest.Object, error) { return manifest.Read(paths, stdin) })
 	if err != nil {
 		return err
 	}
-	crds, err := f.read(place{"crds"}, f.CRDs, nil)
+	crds, err := f.read(place{"crds"}, f.CRDs, manifest.ReadCRDs)
 	if err != nil {
 		return err
 	}
-	if len(f.CRDs) > 0 && !slices.ContainsFunc(crds, isCRD) {
+	if len(f.CRDs) > 0 && !slices.ContainsFunc(crds, manifest.Object.IsCRD) {
 		return f.errorf(place{"crds"}, "there is no CustomResourceDefinition in them")
 	}
 	// A folder of CRDs may hold other things, and may be given as well.
-	crds = slices.DeleteFunc(crds, func(o manifest.Object) bool {
-		return !isCRD(o) || slices.ContainsFunc(given, func(other manifest.Object) bool { return other.Origin == o.Origin })
-	})
+	origins := map[string]bool{}
+	for _, o := range given {
+		origins[o.Origin] = true
+	}
+	crds = slices.DeleteFunc(crds, func(o manifest.Object) bool { return !o.IsCRD() || origins[o.Origin] })
 	s.Given = append(crds, given...)
 	if len(s.Given) > manifest.MaxObjects {
 		return f.errorf(place{"given"}, "there are more objects than the limit of %d", manifest.MaxObjects)
@@ -38,7 +37,7 @@ func (f *File) addGiven(s *Scenario, stdin io.Reader) error {
 }
 
 // read returns the objects of the paths, and then those written in place.
-func (f *File) read(at place, manifests []Manifest, stdin io.Reader) ([]manifest.Object, error) {
+func (f *File) read(at place, manifests []Manifest, readPaths func([]string) ([]manifest.Object, error)) ([]manifest.Object, error) {
 	var (
 		paths   []string
 		inPlace []manifest.Object
@@ -50,7 +49,7 @@ func (f *File) read(at place, manifests []Manifest, stdin io.Reader) ([]manifest
 		}
 		here := at
 		if at[len(at)-1] != "manifest" {
-			here = at.index(i)
+			here = at.Index(i)
 		}
 		objects, err := f.parseInPlace(here, m)
 		if err != nil {
@@ -58,7 +57,7 @@ func (f *File) read(at place, manifests []Manifest, stdin io.Reader) ([]manifest
 		}
 		inPlace = append(inPlace, objects...)
 	}
-	objects, err := manifest.Read(paths, stdin)
+	objects, err := readPaths(paths)
 	if err != nil {
 		return nil, f.errorf(at, "%w", err)
 	}
@@ -83,7 +82,7 @@ func (f *File) parseInPlace(at place, m Manifest) ([]manifest.Object, error) {
 		return nil, f.errorf(at, "there is no object in it")
 	}
 	for i := range objects {
-		objects[i].Origin = fmt.Sprintf("%s (%s)", f.source.position(at), at)
+		objects[i].Origin = fmt.Sprintf("%s (%s)", f.source.Position(at), at)
 	}
 	return objects, nil
 }

@@ -2,7 +2,9 @@ package scenariofile
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -108,6 +110,38 @@ moves: [{name: a, target: {apiVersion: v1, kind: cm, name: a}, patch: {}}]
 	want := []Selector{{Kind: "PersistentVolumeClaim"}, {Kind: "ConfigMap"}, {Kind: "Deployment.apps"}, {Kind: "Widget.example.com"}}
 	if !cmp.Equal(s.File.Protect, want) || s.File.Allow[0].Objects.Kind != "Service" {
 		t.Errorf("got %+v and %+v", s.File.Protect, s.File.Allow)
+	}
+}
+
+func TestAKindThatTheSetUpMayInstallIsPassedOn(t *testing.T) {
+	s := must(scenarioOf(head + "setup: exit 0\nprotect: [{kind: gizmos}, {kind: pvc}]\n"))
+	if want := []Selector{{Kind: "gizmos"}, {Kind: "PersistentVolumeClaim"}}; !cmp.Equal(s.File.Protect, want) {
+		t.Errorf("got %+v", s.File.Protect)
+	}
+}
+
+func TestAFolderGivesItsScenarioFilesEvenThoseWithMistakes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	scenarios := map[string]string{
+		"a.yaml": head, "deep/b.json": `{"version": 1, "command": "ls"}`, "misspelt.yaml": "version: 1\ncomand: ls\n",
+		"no-version.yml": "command: ls\n", "syntax.yaml": head + "\tgiven: [",
+	}
+	others := map[string]string{
+		"pod.yaml": "apiVersion: v1\nkind: Pod\n", "chart/Chart.yaml": "version: 1.0.0\n", "chart/values.yaml": head, ".hidden/c.yaml": head,
+		"out/report.json": `{"version": 1, "scenarios": []}`, "template.yaml": "{{ if .on }}\na: b", "other/kustomization.yaml": "resources: []\n",
+	}
+	for _, files := range []map[string]string{scenarios, others} {
+		for path, text := range files {
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if got, err := InFolder("."); err != nil || !slices.Equal(got, slices.Sorted(maps.Keys(scenarios))) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := InFolder("other"); err == nil || !strings.Contains(err.Error(), "holds no scenario file") {
+		t.Errorf("got %v", err)
 	}
 }
 

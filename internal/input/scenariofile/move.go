@@ -25,39 +25,41 @@ type Action struct {
 type action = func(context.Context, client.Client) error
 
 func (f *File) addMoves(s *Scenario) error {
+	kinds, named := manifest.KindsOf(s.Given), map[string]bool{}
 	for i, move := range f.Moves {
 		var (
-			at  = place{"moves"}.index(i)
+			at  = place{"moves"}.Index(i)
 			do  action
 			err error
 		)
 		switch {
 		case move.Name == "":
 			err = f.errorf(at, `"name" is missing`)
-		case slices.ContainsFunc(f.Moves[:i], func(other Move) bool { return other.Name == move.Name }):
+		case named[move.Name]:
 			err = f.errorf(at, "two moves are named %q", move.Name)
 		case move.Target != nil && move.Patch != nil && move.Manifest == nil && !move.Recreate:
-			do, err = f.patchMove(at.key("target"), s, move)
+			do, err = f.patchMove(at.Key("target"), kinds, move)
 		case move.Target == nil && move.Patch == nil && move.Manifest != nil:
-			do, err = f.manifestMove(at.key("manifest"), s, move)
+			do, err = f.manifestMove(at.Key("manifest"), s, kinds, move)
 		default:
 			err = f.errorf(at, `a move has either "target" and "patch", or "manifest" and perhaps "recreate"`)
 		}
 		if err != nil {
 			return err
 		}
+		named[move.Name] = true
 		s.Moves = append(s.Moves, Action{Name: move.Name, Do: do})
 	}
 	return nil
 }
 
-func (f *File) patchMove(at place, s *Scenario, move Move) (action, error) {
+func (f *File) patchMove(at place, kinds manifest.Kinds, move Move) (action, error) {
 	target := move.Target
 	version, err := schema.ParseGroupVersion(target.APIVersion)
 	if err != nil || version.Version == "" || target.Kind == "" || target.Name == "" {
 		return nil, f.errorf(at, `it needs an "apiVersion" such as apps/v1, a "kind" and a "name"`)
 	}
-	kind, err := manifest.KindsOf(s.Given).Resolve(version.WithKind(target.Kind).GroupKind())
+	kind, err := kinds.Resolve(version.WithKind(target.Kind).GroupKind())
 	if err != nil {
 		return nil, f.errorf(at, "%w", err)
 	}
@@ -80,17 +82,16 @@ func (f *File) patchMove(at place, s *Scenario, move Move) (action, error) {
 	}, nil
 }
 
-func (f *File) manifestMove(at place, s *Scenario, move Move) (action, error) {
-	objects, err := f.read(at, []Manifest{*move.Manifest}, nil)
+func (f *File) manifestMove(at place, s *Scenario, kinds manifest.Kinds, move Move) (action, error) {
+	objects, err := f.read(at, []Manifest{*move.Manifest}, func(paths []string) ([]manifest.Object, error) { return manifest.Read(paths, nil) })
 	if err != nil {
 		return nil, err
 	}
 	// The kinds of a group that is not known may be installed by a command. The server judges those.
-	kinds := manifest.KindsOf(s.Given)
 	checkable := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool {
 		return !kinds.HasGroup(o.GroupVersionKind().Group)
 	})
-	crds := slices.DeleteFunc(slices.Clone(s.Given), func(o manifest.Object) bool { return !isCRD(o) })
+	crds := slices.DeleteFunc(slices.Clone(s.Given), func(o manifest.Object) bool { return !o.IsCRD() })
 	if err := manifest.Validate(append(crds, checkable...), nil, nil); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (f *File) dir() string {
 	if f.source == nil {
 		return ""
 	}
-	return filepath.Dir(f.source.path)
+	return filepath.Dir(f.source.Path)
 }
 
 var moveKinds = []reports.MoveKind{
@@ -74,16 +74,16 @@ func (f *File) checkWords() error {
 		problems = append(problems, checkWord(f, place{"backend"}, f.Backend, []string{"fake", "envtest"}))
 	}
 	for i, kind := range f.OnlyMoves {
-		problems = append(problems, checkWord(f, place{"onlyMoves"}.index(i), kind, moveKinds))
+		problems = append(problems, checkWord(f, place{"onlyMoves"}.Index(i), kind, moveKinds))
 	}
 	for i, kind := range f.Expect {
-		problems = append(problems, checkWord(f, place{"expect"}.index(i), kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"expect"}.Index(i), kind, reports.AllKinds()))
 	}
 	for i, kind := range f.ExpectDeeper {
-		problems = append(problems, checkWord(f, place{"expectDeeper"}.index(i), kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"expectDeeper"}.Index(i), kind, reports.AllKinds()))
 	}
 	for i, allowance := range f.Allow {
-		problems = append(problems, checkWord(f, place{"allow"}.index(i).key("kind"), allowance.Kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"allow"}.Index(i).Key("kind"), allowance.Kind, reports.AllKinds()))
 	}
 	return cmp.Or(problems...)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/reports"
 )
 
@@ -26,7 +27,7 @@ func TestTheSchemaHasEveryKeyAndWord(t *testing.T) {
 	}
 	root.Defs["file"] = root
 	for name, value := range map[string]any{"file": File{}, "move": Move{}, "target": Target{}, "selector": Selector{}, "allowance": Allowance{}} {
-		got, want := slices.Sorted(maps.Keys(root.Defs[name].Properties)), slices.Sorted(maps.Keys(keysOf(reflect.TypeOf(value))))
+		got, want := slices.Sorted(maps.Keys(root.Defs[name].Properties)), slices.Sorted(maps.Keys(form.KeysOf(reflect.TypeOf(value))))
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: the schema has %v, and the reader %v", name, got, want)
 		}

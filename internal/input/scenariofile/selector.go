@@ -39,6 +39,14 @@ func ParseSelector(text string) (Selector, error) {
 
 func (f *File) addSelectors(s *Scenario) error {
 	kinds := manifest.KindsOf(s.Given)
+	spell := func(typed string) (string, error) {
+		kind, err := kinds.Resolve(schema.ParseGroupKind(typed))
+		if err != nil && len(f.Setup) > 0 {
+			// The set-up may install its CRD, so only the server can tell.
+			return typed, nil //nolint:nilerr // The search refuses a kind that is still unknown then.
+		}
+		return kind.String(), err
+	}
 	for _, group := range []struct {
 		key       string
 		selectors *[]Selector
@@ -47,8 +55,8 @@ func (f *File) addSelectors(s *Scenario) error {
 	} {
 		*group.selectors = slices.Clone(*group.selectors)
 		for i := range *group.selectors {
-			if err := (*group.selectors)[i].resolve(kinds, group.key != "own"); err != nil {
-				return f.errorf(place{group.key}.index(i), "%w", err)
+			if err := (*group.selectors)[i].resolve(spell, group.key != "own"); err != nil {
+				return f.errorf(place{group.key}.Index(i), "%w", err)
 			}
 		}
 	}
@@ -57,25 +65,23 @@ func (f *File) addSelectors(s *Scenario) error {
 	}
 	s.File.Allow = slices.Clone(f.Allow)
 	for i := range s.File.Allow {
-		at, allowance := place{"allow"}.index(i), &s.File.Allow[i]
+		at, allowance := place{"allow"}.Index(i), &s.File.Allow[i]
 		if strings.TrimSpace(allowance.Reason) == "" {
 			return f.errorf(at, `"reason" is missing; the report shows it`)
 		}
-		if err := allowance.Objects.resolve(kinds, false); err != nil {
-			return f.errorf(at.key("objects"), "%w", err)
+		if err := allowance.Objects.resolve(spell, false); err != nil {
+			return f.errorf(at.Key("objects"), "%w", err)
 		}
 	}
 	return nil
 }
 
 // resolve checks the selector, and spells its kind as manifests do.
-func (s *Selector) resolve(kinds manifest.Kinds, takesFields bool) error {
+func (s *Selector) resolve(spell func(kind string) (string, error), takesFields bool) (err error) {
 	if s.Kind != "" {
-		kind, err := kinds.Resolve(schema.ParseGroupKind(s.Kind))
-		if err != nil {
+		if s.Kind, err = spell(s.Kind); err != nil {
 			return err
 		}
-		s.Kind = kind.String()
 	}
 	for _, pattern := range []string{s.Namespace, s.Name} {
 		if _, err := path.Match(pattern, ""); err != nil {

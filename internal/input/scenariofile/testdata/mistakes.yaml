@@ -41,7 +41,6 @@
   want: 'env.A: this is a boolean, and must be a string; put it in quotes'
 - text: "version: 1\ncommand: exit 0\nenv: {KUBECONFIG: x}\n"
   want: 'env.KUBECONFIG: commands do not get this variable'
-  beyondSchema: true
 - text: "version: 1\ncommand: exit 0\ngiven: a.yaml\n"
   want: 'must be a list; put it in [ ]'
 - text: "version: 1\ncommand: exit 0\ngiven: [gone.yaml]\n"
@@ -84,7 +83,6 @@
   beyondSchema: true
 - text: "version: 1\ncommand: exit 0\nown: [{fields: [a]}]\n"
   want: 'takes no "fields"'
-  beyondSchema: true
 - text: "version: 1\ncommand: exit 0\nmoves: [{name: a, patch: {}}]\n"
   want: 'either "target" and "patch", or "manifest"'
 - text: "version: 1\ncommand: exit 0\nmoves: [{name: a, target: {kind: Pod}, patch: {}}]\n"

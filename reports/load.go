@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,8 +27,46 @@ func Load(paths ...string) (*Report, error) {
 			return nil, err
 		}
 	}
-	results := merge(l.results)
+	results := mergeByOrigin(l.results)
 	return &Report{Version: Version, Scenarios: orEmpty(append(results, unreported(l.traces, results)...))}, nil
+}
+
+// mergeByOrigin keeps apart the shards of two scenarios with one name. The shards
+// of one scenario may have run in different places, so origins count only where
+// two of them claim the same shard.
+func mergeByOrigin(results []*Result) []*Result {
+	type slot struct {
+		name  string
+		shard Shard
+	}
+	claimed, contested := map[slot]string{}, map[string]bool{}
+	for _, r := range results {
+		if r.Shard == nil {
+			continue
+		}
+		key := slot{r.Name, *r.Shard}
+		if origin, taken := claimed[key]; taken && origin != r.Origin {
+			contested[r.Name] = true
+		}
+		claimed[key] = r.Origin
+	}
+	var plain []*Result
+	byOrigin := map[string][]*Result{}
+	for _, r := range results {
+		if contested[r.Name] {
+			byOrigin[r.Origin] = append(byOrigin[r.Origin], r)
+		} else {
+			plain = append(plain, r)
+		}
+	}
+	merged := merge(plain)
+	for _, origin := range slices.Sorted(maps.Keys(byOrigin)) {
+		for _, r := range merge(byOrigin[origin]) {
+			r.Origin = origin
+			merged = append(merged, r)
+		}
+	}
+	return merged
 }
 
 type loader struct {

@@ -109,6 +109,27 @@ func TestShardsWithDifferentSeedsSaySo(t *testing.T) {
 	}
 }
 
+func TestTheShardsOfNamesakesStayApart(t *testing.T) {
+	from := func(origin string, index int) string {
+		r := shard(clean("sh"), index, 2)
+		r.Origin = origin
+		return saved(t, r)
+	}
+	if merged := loadOne(t, from("here", 0), from("there", 1)); !merged.AsExpected() {
+		t.Errorf("two shards that ran in different places:\n%s", merged)
+	}
+	report, err := reports.Load(from("a", 0), from("a", 1), from("b", 0))
+	must(t, err)
+	if len(report.Scenarios) != 2 || !report.Scenarios[0].AsExpected() || !strings.Contains(report.Scenarios[1].Reason, "missing shard 1") {
+		t.Errorf("got %v", report.Scenarios)
+	}
+}
+
+func TestUTF16WithoutItsMarkIsNamed(t *testing.T) {
+	_, err := reports.Load(put(t, filepath.Join(t.TempDir(), "report.json"), "{\x00}\x00"))
+	wantError(t, err, "UTF-16 without a byte-order mark")
+}
+
 func TestSeparateRunsStayApart(t *testing.T) {
 	onEnvtest := shard(clean("s"), 1, 2)
 	onEnvtest.Backend = "envtest"

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -33,14 +34,20 @@ func (a *app) newCampaign(cmd *cobra.Command, fuzzing bool) *campaign {
 	} else {
 		c.budget.addTo(cmd, 1, 1, "seed the generated worlds with `N`")
 	}
+	cmd.Flags().String("shard", "", "run part `I/N` of the search, counting from 0; with N alone, I is $"+indexVariable)
 	addSwitches(cmd)
 	return c
 }
 
-func (c *campaign) check() error {
+func (c *campaign) check() (err error) {
 	flags := c.cmd.Flags()
 	if err := cmp.Or(c.budget.check(flags), c.server.check(flags)); err != nil {
 		return err
+	}
+	if shard := flags.Lookup("shard"); shard.Changed {
+		if c.shard, err = parseShard(shard.Value.String()); err != nil {
+			return fmt.Errorf("--shard %q: %w", shard.Value, err)
+		}
 	}
 	return c.output.prepare(flags)
 }
@@ -132,10 +139,10 @@ func (c *campaign) deliver(report *reports.Report, targets []target, named bool)
 
 // commandToGetTrace returns a command that repeats the search of one target and saves its traces.
 func (c *campaign) commandToGetTrace(t *target, result *reports.Result) []string {
-	leftOut := []string{"format", "out", "baseline", "write-baseline", "confirm", "duration", "runs"}
+	leftOut := []string{"format", "out", "baseline", "write-baseline", "confirm", "duration", "runs", "shard"}
 	var budget []string
 	if c.fuzzing {
-		leftOut = append(leftOut, "seed", "shard")
+		leftOut = append(leftOut, "seed")
 		budget = []string{"--seed", strconv.FormatInt(c.budget.seed, 10)}
 	}
 	if c.fuzzing || result.Coverage.Left > 0 {

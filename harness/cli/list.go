@@ -16,7 +16,7 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "list [NAME-PREFIX | FILE]...",
+		Use:               "list [NAME-PREFIX | FILE | FOLDER]...",
 		Short:             "List scenarios, and the findings that they expect",
 		Long:              "List scenarios, and the findings that they expect. A scenario file is checked, and not run.",
 		ValidArgsFunction: a.completeTargets,

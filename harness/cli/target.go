@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,6 +59,20 @@ func fileTarget(path string) (target, error) {
 	return target{Scenario: scenarioOf(scenario), inSearch: words, inReplay: words, file: path, origin: origin{path: path}, given: scenario.Given}, nil
 }
 
+func folderTargets(folder string) ([]target, error) {
+	paths, err := scenariofile.InFolder(folder)
+	if err != nil {
+		return nil, err
+	}
+	targets := make([]target, len(paths))
+	for i, path := range paths {
+		if targets[i], err = fileTarget(path); err != nil {
+			return nil, err
+		}
+	}
+	return targets, nil
+}
+
 // asArgument keeps a path from being taken for a flag.
 func asArgument(path string) string {
 	if strings.HasPrefix(path, "-") {
@@ -106,12 +119,15 @@ func (a *app) resolve(arg string) ([]target, error) {
 		return nil, errors.New("the name of a scenario is empty")
 	}
 	if named := a.matching(arg); len(named) > 0 {
+		if isFolder(arg) {
+			a.say("%s is taken as the name of built-in scenarios. For the folder, write ./%[1]s", arg)
+		}
 		return named, nil
 	}
 	if isFolder(arg) {
-		return nil, fmt.Errorf("%s is a folder: name the scenario files in it", arg)
+		return folderTargets(arg)
 	}
-	if _, err := os.Stat(arg); err == nil || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(arg))) {
+	if _, err := os.Stat(arg); err == nil || manifest.HasExtension(arg) {
 		t, err := fileTarget(arg)
 		return []target{t}, err
 	}

@@ -54,6 +54,7 @@ type scenarioView struct {
 	Facts             []fact
 	Stories           []findingView
 	Grid              gridView
+	Deletions         *deletionGrid
 }
 
 type findingView struct {
@@ -87,6 +88,11 @@ func newPage(r *Report) page {
 		view := scenarioView{
 			Result: result, Anchor: fmt.Sprintf("s%d", i+1), Standing: result.standing(),
 			Headline: result.headline(), Setting: result.setting(), Facts: result.facts(), Grid: newGrid(result.Coverage.Grid),
+		}
+		if table := result.DeletionTable; table != nil {
+			// The other formats show the table through its note.
+			view.Facts = slices.DeleteFunc(view.Facts, func(f fact) bool { return f.Text == table.String() })
+			view.Deletions = table.grid()
 		}
 		for j := range result.Findings {
 			story := newFindingView(&result.Findings[j])

@@ -15,8 +15,10 @@ import (
 
 type format struct {
 	name  string
-	write func(*reports.Report, io.Writer, reports.TextOptions) error
+	write writer
 }
+
+type writer func(*reports.Report, io.Writer, reports.TextOptions) error
 
 var formats = []format{
 	{"text", (*reports.Report).WriteText},
@@ -30,6 +32,8 @@ type output struct {
 	format, folder                string
 	baselinePath, newBaselinePath string
 	baseline                      *reports.Baseline
+	// write, if set, takes the place of the format's own writer.
+	write writer
 }
 
 func (o *output) addTo(cmd *cobra.Command, folderUsage string) {
@@ -88,8 +92,11 @@ func (o *output) applyBaseline(a *app, report *reports.Report) (trouble []error)
 
 // conclude prints the report, then the trouble with saving it, and sets the exit status.
 func (a *app) conclude(o *output, report *reports.Report, named bool, trouble []error) {
-	chosen := formats[slices.IndexFunc(formats, func(f format) bool { return f.name == o.format })]
-	if err := chosen.write(report, a.stdout, reports.TextOptions{Color: wantsColor(a.stdout), Brief: !named}); err != nil {
+	write := o.write
+	if write == nil {
+		write = formats[slices.IndexFunc(formats, func(f format) bool { return f.name == o.format })].write
+	}
+	if err := write(report, a.stdout, reports.TextOptions{Color: wantsColor(a.stdout), Brief: !named}); err != nil {
 		_ = report.WriteText(a.stderr, reports.TextOptions{Brief: !named})
 		trouble = append(trouble, fmt.Errorf("printing the report: %w", err))
 	}

@@ -45,7 +45,8 @@ func (t *Table) Judge(wants []Want) (*reports.Result, error) {
 		mismatches[i].users = append(mismatches[i].users, cell.User)
 	}
 	result := &reports.Result{
-		Backend: backend.Envtest, Verdict: reports.Clean, Schedules: len(t.Cells), Findings: []reports.Finding{}, Notes: []string{t.String()},
+		Backend: backend.Envtest, Verdict: reports.Clean, Schedules: len(t.Cells), Findings: []reports.Finding{},
+		DeletionTable: t.stored(), Notes: []string{t.String()},
 	}
 	for _, m := range mismatches {
 		result.Verdict, result.Findings = reports.Violated, append(result.Findings, t.finding(m))
@@ -66,10 +67,11 @@ func wantedOf(cell Cell, wants []Want) Outcome {
 
 func (t *Table) finding(m *mismatch) reports.Finding {
 	cell, users := m.first, strings.Join(m.users, ", ")
+	cause := fmt.Sprintf("%s %s %s: ", reports.BrokeContract, cell.Path, cell.Outcome)
 	finding := reports.Finding{
 		Kind: reports.BrokeContract, Object: t.Object, NoRace: true, Schedules: len(m.users), Steps: cell.Steps, Damaging: len(cell.Steps),
 		// The users are part of it, so that a baseline does not cover one more of them.
-		ID: fmt.Sprintf("%s %s %s: %s", reports.BrokeContract, cell.Path, cell.Outcome, users),
+		ID: cause + strings.Join(slices.Sorted(slices.Values(m.users)), ", "), LegacyID: cause + users,
 	}
 	var happened string
 	switch cell.Outcome {

@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,18 @@ func TestJudge(t *testing.T) {
 				t.Errorf("verdict %s, findings (-want +got):\n%s", result.Verdict, diff)
 			}
 		})
+	}
+}
+
+func TestAFindingKeepsItsIDInAnyOrderOfUsers(t *testing.T) {
+	table := sampleTable()
+	slices.Reverse(table.Cells)
+	result, err := table.Judge([]Want{{"", ByOwnerNoSA, Deleted}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f := result.Findings[0]; f.ID != "broke-contract owner-no-sa hangs: a, operator" || f.LegacyID != "broke-contract owner-no-sa hangs: operator, a" {
+		t.Errorf("got %q, and %q for old baselines", f.ID, f.LegacyID)
 	}
 }
 

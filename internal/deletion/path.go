@@ -27,7 +27,8 @@ const (
 	ByCRD           Path = "crd"
 )
 
-var allPaths = []Path{ByDelete, ByCollection, ByBreakGlass, ByOwner, ByOwnerNoSA, ByNamespace, ByNamespaceNoSA, ByCRD}
+// Paths lists them all, in the order of a table's columns.
+var Paths = []Path{ByDelete, ByCollection, ByBreakGlass, ByOwner, ByOwnerNoSA, ByNamespace, ByNamespaceNoSA, ByCRD}
 
 func (p Path) withoutServiceAccounts() bool { return p == ByOwnerNoSA || p == ByNamespaceNoSA }
 
@@ -45,7 +46,7 @@ type route struct {
 // routes returns the chosen paths or, with none chosen, all that apply.
 func (s *stage) routes(chosen []Path) ([]route, error) {
 	var routes []route
-	for _, path := range allPaths {
+	for _, path := range Paths {
 		if len(chosen) > 0 && !slices.Contains(chosen, path) {
 			continue
 		}

@@ -43,6 +43,9 @@ const (
 	Hangs   Outcome = "hangs"
 )
 
+// Outcomes lists them all.
+var Outcomes = []Outcome{Deleted, Denied, Hangs}
+
 // Cell is one user's try at one path.
 type Cell struct {
 	User    string

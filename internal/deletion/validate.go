@@ -45,7 +45,7 @@ func (s *Spec) ValidateWants(wants []Want) error {
 		err := want.Path.validate()
 		switch {
 		case err != nil:
-		case !slices.Contains([]Outcome{Deleted, Denied, Hangs}, want.Outcome):
+		case !slices.Contains(Outcomes, want.Outcome):
 			err = fmt.Errorf("unknown outcome %q: want %s, %s or %s", want.Outcome, Deleted, Denied, Hangs)
 		case want.User != "" && s.userIndex(want.User) < 0:
 			err = fmt.Errorf("%q is not one of the Users", want.User)
@@ -64,8 +64,8 @@ func (s *Spec) userIndex(name string) int {
 }
 
 func (p Path) validate() error {
-	if !slices.Contains(allPaths, p) {
-		return fmt.Errorf("unknown path %q: want one of %v", p, allPaths)
+	if !slices.Contains(Paths, p) {
+		return fmt.Errorf("unknown path %q: want one of %v", p, Paths)
 	}
 	return nil
 }

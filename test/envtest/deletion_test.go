@@ -109,7 +109,7 @@ func TestADeletionScenarioInEveryReport(t *testing.T) {
 	if err := loaded.WriteHTML(&page); err != nil {
 		t.Fatal(err)
 	}
-	wantWords(t, page.String(), `<pre tabindex="0">who can delete Secret team/vault`, row)
+	wantWords(t, page.String(), `<h3>who can delete Secret team/vault`, `<td class="hangs" title=`)
 }
 
 func TestAFailingDeletionScenarioSavesNoTrace(t *testing.T) {

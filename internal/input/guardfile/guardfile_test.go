@@ -133,3 +133,12 @@ func TestFind(t *testing.T) {
 		}
 	}
 }
+
+func TestANameHasItsGroupOnlyBesideANamesake(t *testing.T) {
+	for kind, want := range map[string]string{"Box": "Box/team/a", "Secret": "Secret.example.com/team/a"} {
+		w := must(chart("Box", kind))
+		if got := w.Name(must(w.Find(want))); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -109,10 +109,13 @@ func (w *World) Find(name string) (manifest.Object, error) {
 	return manifest.Object{}, fmt.Errorf("the manifests hold no such object; of that kind there are %s", strings.Join(sameKind, ", "))
 }
 
-// Name is the inverse of [World.Find]. It spells out the group only where the kind alone would mislead.
+// Name is the inverse of [World.Find]. It spells out the group only if another has a kind of that name too.
 func (w *World) Name(o manifest.Object) string {
 	kind := o.GroupVersionKind().GroupKind()
-	if !slices.ContainsFunc(w.kinds, func(other manifest.Kind) bool { return other.Kind == kind.Kind && other.Group != kind.Group }) {
+	namesake := func(other manifest.Object) bool {
+		return other.GetKind() == kind.Kind && other.GroupVersionKind().Group != kind.Group
+	}
+	if !slices.ContainsFunc(w.Objects, namesake) {
 		kind.Group = ""
 	}
 	if o.GetNamespace() == "" {

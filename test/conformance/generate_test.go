@@ -11,7 +11,7 @@ import (
 type target struct {
 	collection              string
 	custom, createsOnUpdate bool
-	// base is a valid object with every default spelt out.
+	// base is a valid object that leaves its defaults to the server.
 	base object
 	// variants are laid over base, or sent as patches.
 	variants []object
@@ -33,11 +33,12 @@ func parseAll(sources ...string) []object {
 func containers(names ...string) string {
 	list := ""
 	for _, name := range names {
-		list += fmt.Sprintf(`{name: %s, image: "%s:1", imagePullPolicy: IfNotPresent, terminationMessagePath: /end, terminationMessagePolicy: File},`, name, name)
+		list += fmt.Sprintf(`{name: %s, image: "%[1]s:1", ports: [{containerPort: 80}], readinessProbe: {httpGet: {port: 80}}},`, name)
 	}
-	return `template: {metadata: {labels: {app: web}}, spec: {dnsPolicy: ClusterFirst, restartPolicy: Always, schedulerName: s,
-		securityContext: {}, terminationGracePeriodSeconds: 30, containers: [` + list + `]}}`
+	return `template: {metadata: {labels: {app: web, tier: a}}, spec: {containers: [` + list + `]}}`
 }
+
+const selector, otherSelector = `selector: {matchLabels: {app: web}}`, `selector: {matchLabels: {app: web, tier: a}}`
 
 func widgets(version string) *target {
 	return &target{
@@ -70,14 +71,54 @@ var families = [][]*target{
 	}},
 	{{
 		collection: "/apis/apps/v1/namespaces/default/deployments",
-		base: parse(`{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 1, revisionHistoryLimit: 2, progressDeadlineSeconds: 600,
-			strategy: {type: Recreate}, selector: {matchLabels: {app: web}}, ` + containers("main") + `}}`),
-		variants: parseAll(`spec: {replicas: 2}`, `spec: {replicas: 3, paused: true}`, `spec: {minReadySeconds: 5}`,
+		base:       parse(`{apiVersion: apps/v1, kind: Deployment, spec: {` + selector + `, ` + containers("main") + `}}`),
+		variants: parseAll(`spec: {replicas: 2}`, `spec: {replicas: 3, paused: true}`, `spec: {minReadySeconds: 5}`, `spec: {replicas: null}`,
+			`spec: {strategy: {rollingUpdate: {maxSurge: 1}}}`, `spec: {`+otherSelector+`}`,
 			`spec: {`+containers("main", "side")+`}`, `spec: {`+containers("other", "main")+`}`),
 		statuses: parseAll(`status: {replicas: 2}`, `status: {observedGeneration: 1, conditions: [{type: A, status: "True"}]}`,
 			`status: {conditions: [{type: B, status: "False"}]}`),
 		edits:        parseAll(`{op: replace, path: /spec/replicas, value: 4}`, `{op: remove, path: /spec/template/spec/containers/1}`),
 		subresources: []string{"status", "scale"},
+	}},
+	{{
+		collection: "/apis/apps/v1/namespaces/default/statefulsets",
+		base:       parse(`{apiVersion: apps/v1, kind: StatefulSet, spec: {` + selector + `, ` + containers("main") + `}}`),
+		variants: parseAll(`spec: {replicas: 2}`, `spec: {revisionHistoryLimit: 2}`, `spec: {updateStrategy: {rollingUpdate: {partition: 1}}}`,
+			`spec: {`+containers("main", "side")+`}`, `spec: {serviceName: web}`,
+			`spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}`),
+		statuses:     parseAll(`status: {replicas: 2}`),
+		edits:        parseAll(`{op: remove, path: /spec/replicas}`, `{op: replace, path: /spec/podManagementPolicy, value: Parallel}`),
+		subresources: []string{"status", "scale"},
+	}},
+	{{
+		collection: "/api/v1/namespaces/kube-public/services", createsOnUpdate: true, // In default, a real server has one of its own.
+		base: parse(`{apiVersion: v1, kind: Service, spec: {ports: [{name: a, port: 80}]}}`),
+		variants: parseAll(`spec: {selector: {app: web}}`, `spec: {type: NodePort}`, `spec: {type: LoadBalancer}`, `spec: {type: ClusterIP}`,
+			`spec: {type: ExternalName, externalName: example.com}`, `spec: {sessionAffinity: ClientIP}`,
+			`spec: {ports: [{name: a, port: 80, targetPort: web}, {name: b, port: 81}]}`),
+		edits:  parseAll(`{op: remove, path: /spec/clusterIP}`, `{op: remove, path: /spec/sessionAffinity}`, `{op: remove, path: /spec/ports/1}`),
+		fields: []string{"spec.type=NodePort"},
+	}},
+	{{
+		collection:   "/api/v1/namespaces/default/pods",
+		base:         parse(`{apiVersion: v1, kind: Pod, spec: {containers: [{name: c, image: "app:1"}]}}`),
+		variants:     parseAll(`spec: {}`, `spec: {containers: [{name: c, image: "app:2"}]}`, `spec: {containers: [{name: c, image: app}]}`, `spec: {hostname: h}`),
+		statuses:     parseAll(`status: {phase: Running}`),
+		edits:        parseAll(`{op: remove, path: /spec/tolerations}`, `{op: remove, path: /spec/priority}`, `{op: replace, path: /spec/containers/0/image, value: "app:3"}`),
+		subresources: []string{"status"},
+		fields:       []string{"spec.restartPolicy=Always"},
+	}},
+	{{
+		collection: "/apis/batch/v1/namespaces/default/cronjobs",
+		base:       parse(`{apiVersion: batch/v1, kind: CronJob, spec: {schedule: "@daily", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: app}]}}}}}}`),
+		variants:   parseAll(`spec: {suspend: true}`, `spec: {concurrencyPolicy: Forbid}`, `spec: {jobTemplate: {spec: {parallelism: 2}}}`),
+		edits:      parseAll(`{op: remove, path: /spec/suspend}`),
+	}},
+	{{
+		collection: "/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings", createsOnUpdate: true,
+		base:     parse(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {kind: Role, name: a}}`),
+		variants: parseAll(`subjects: [{kind: User, name: u}]`, `subjects: [{kind: ServiceAccount, name: s}]`, `roleRef: {kind: Role, name: b}`),
+		edits:    parseAll(`{op: remove, path: /roleRef/apiGroup}`),
 	}},
 	{{
 		collection: "/apis/rbac.authorization.k8s.io/v1/clusterroles", createsOnUpdate: true,

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const generatedPrefix = "generated-"
+
+var address = regexp.MustCompile(`[\d.]+`)
 
 // masker removes the differences that the table in docs/fake.md accepts, and no
 // others. It numbers one server's UIDs and versions in order of appearance, so
@@ -31,7 +34,7 @@ func (m masker) maskObject(in object) object {
 	if in["kind"] == "Status" {
 		in = maskStatus(in)
 	}
-	if metadata, ok := in["metadata"].(object); ok && len(metadata) == 0 && in["kind"] == "Deployment" {
+	if metadata, ok := in["metadata"].(object); ok && len(metadata) == 0 && in["kind"] != "Status" && in["spec"] != nil && in["kind"] != nil {
 		in = object{"kind": in["kind"]} // some dry-run deletes answer with an empty object
 	}
 	if in["type"] == "BOOKMARK" {
@@ -48,16 +51,18 @@ func (m masker) maskObject(in object) object {
 func (m masker) maskField(parent object, key string) any {
 	value := parent[key]
 	switch key {
-	case "uid":
-		return m.number(key, value)
+	case "uid", "controller-uid", "batch.kubernetes.io/controller-uid":
+		return m.number("uid", value)
 	case "resourceVersion":
 		if parent["uid"] == nil {
 			return "of a list or bookmark"
 		}
 		return m.number(key, value)
-	case "creationTimestamp", "deletionTimestamp", "time", "continue":
+	case "creationTimestamp", "deletionTimestamp", "time", "continue", "lastTransitionTime", "lastPhaseTransitionTime", "nodePort", "healthCheckNodePort":
 		return value != nil
-	case "name", "kubernetes.io/metadata.name":
+	case "clusterIP", "clusterIPs":
+		return address.ReplaceAllString(fmt.Sprint(value), "an address")
+	case "name", "batch.kubernetes.io/job-name", "job-name", "kubernetes.io/metadata.name":
 		if name, _ := value.(string); strings.HasPrefix(name, generatedPrefix) {
 			return fmt.Sprint(generatedPrefix, len(name))
 		}

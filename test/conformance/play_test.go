@@ -85,6 +85,9 @@ func (p *player) whole(s step) object {
 		}
 	case s.verb == update && s.fromLast && len(seen) > 0:
 		base = withoutIdentity(merged(seen[len(seen)-1], object{"apiVersion": base["apiVersion"]}))
+		if base["kind"] == "Service" { // an accepted difference
+			base = withoutAllocations(base)
+		}
 		if s.target.createsOnUpdate { // an accepted difference
 			delete(base["metadata"].(object), "deletionTimestamp")
 			delete(base["metadata"].(object), "deletionGracePeriodSeconds")
@@ -104,6 +107,16 @@ func withoutIdentity(o object) object {
 	delete(o["metadata"].(object), "uid")
 	delete(o["metadata"].(object), "resourceVersion")
 	return o
+}
+
+func withoutAllocations(service object) object {
+	spec := service["spec"].(object)
+	delete(spec, "clusterIP")
+	delete(spec, "clusterIPs")
+	for _, port := range items(spec, "ports") {
+		delete(port.(object), "nodePort")
+	}
+	return service
 }
 
 func (p *player) callFor(s step) call {

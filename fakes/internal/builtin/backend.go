@@ -19,6 +19,7 @@ import (
 	"github.com/racer/racer/fakes/internal/merging"
 	"github.com/racer/racer/fakes/internal/served"
 	"github.com/racer/racer/fakes/internal/store"
+	"github.com/racer/racer/internal/kinds"
 	"github.com/racer/racer/internal/kubeversion"
 )
 
@@ -70,10 +71,17 @@ func (k *kind) newScheme() (*runtime.Scheme, error) {
 		scheme.AddKnownTypes(autoscalingv1.SchemeGroupVersion, &autoscalingv1.Scale{})
 	}
 	object, err := scheme.New(k.gvk())
-	if err == nil && k.setDefaults != nil {
-		scheme.AddTypeDefaultingFunc(object, func(object any) { k.setDefaults(object.(runtime.Object)) })
+	if err == nil {
+		scheme.AddTypeDefaultingFunc(object, func(object any) { k.applyDefaults(object.(runtime.Object)) })
 	}
 	return scheme, err
+}
+
+func (k *kind) applyDefaults(object runtime.Object) {
+	kinds.Default(object)
+	if k.setDefaults != nil {
+		k.setDefaults(object)
+	}
 }
 
 func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View, error) {

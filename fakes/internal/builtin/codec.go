@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/racer/racer/internal/kinds"
 )
 
 type message interface {
@@ -34,17 +36,20 @@ func (c storageCodec) Encode(object runtime.Object, w io.Writer) error {
 	return err
 }
 
+// Decode fills in defaults, as a real server does: for a status that was cleared, and for what protobuf drops.
 func (c storageCodec) Decode(data []byte, _ *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	out := into.(message)
 	out.Reset()
 	if c.storedAs == nil {
 		err := out.Unmarshal(data)
+		kinds.Default(out)
 		// A Quantity caches its text when first encoded. Do that now, before lists share the object.
 		out.Size()
 		return into, nil, err
 	}
 	stored := c.storedAs.newStored()
 	err := stored.Unmarshal(data)
+	kinds.Default(stored)
 	c.storedAs.fromStored(stored, into)
 	return into, nil, err
 }

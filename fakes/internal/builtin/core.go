@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"context"
 	"net/netip"
 	"slices"
 
@@ -32,11 +33,8 @@ func addressName(name string, _ bool) []string {
 	return nil
 }
 
-func defaultSecret(object runtime.Object) {
+func foldStringData(object runtime.Object) {
 	secret := object.(*corev1.Secret)
-	if secret.Type == "" {
-		secret.Type = corev1.SecretTypeOpaque
-	}
 	for key, value := range secret.StringData {
 		if secret.Data == nil {
 			secret.Data = map[string][]byte{}
@@ -48,11 +46,10 @@ func defaultSecret(object runtime.Object) {
 
 func keepImmutableSecret(object, old runtime.Object) field.ErrorList {
 	now, was := object.(*corev1.Secret), old.(*corev1.Secret)
-	errs := validation.ValidateImmutableField(now.Type, was.Type, field.NewPath("type"))
-	if ptr.Deref(was.Immutable, false) {
-		errs = slices.Concat(errs, frozen("immutable", now.Immutable, was.Immutable), frozen("data", now.Data, was.Data))
+	if !ptr.Deref(was.Immutable, false) {
+		return nil
 	}
-	return errs
+	return slices.Concat(frozen("immutable", now.Immutable, was.Immutable), frozen("data", now.Data, was.Data))
 }
 
 func keepImmutableConfigMap(object, old runtime.Object) field.ErrorList {
@@ -71,16 +68,20 @@ func frozen[T any](name string, now, was T) field.ErrorList {
 	return field.ErrorList{field.Forbidden(field.NewPath(name), "field is immutable when `immutable` is set")}
 }
 
-func startPod(object runtime.Object) {
-	object.(*corev1.Pod).Status.Phase = corev1.PodPending
+// mirrorDataSource keeps a claim's two names for its source in step.
+func mirrorDataSource(_ context.Context, object runtime.Object) {
+	spec := &object.(*corev1.PersistentVolumeClaim).Spec
+	if source := spec.DataSource; source != nil {
+		keepIfUnset(&spec.DataSourceRef, &corev1.TypedObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
+	}
+	if source := spec.DataSourceRef; source != nil && source.Namespace == nil {
+		keepIfUnset(&spec.DataSource, &corev1.TypedLocalObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
+	}
 }
 
-func startClaim(object runtime.Object) {
-	claim := object.(*corev1.PersistentVolumeClaim)
-	claim.Status.Phase = corev1.ClaimPending
-}
+func updateClaim(ctx context.Context, object, _ runtime.Object) { mirrorDataSource(ctx, object) }
 
-func startVolume(object runtime.Object) {
+func startVolume(_ context.Context, object runtime.Object) {
 	volume := object.(*corev1.PersistentVolume)
 	volume.Status.Phase = corev1.VolumePending
 	volume.Status.LastPhaseTransitionTime = ptr.To(metav1.Now())
@@ -90,16 +91,4 @@ func addFinalizer(object metav1.Object, finalizer string) {
 	if !slices.Contains(object.GetFinalizers(), finalizer) {
 		object.SetFinalizers(append(object.GetFinalizers(), finalizer))
 	}
-}
-
-// gracePeriod is how long a deleted pod waits for its kubelet, if it has one.
-func gracePeriod(pod *corev1.Pod, options *metav1.DeleteOptions) int64 {
-	if pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
-		return 0
-	}
-	period := ptr.Deref(options.GracePeriodSeconds, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
-	if period < 0 {
-		return 1
-	}
-	return period
 }

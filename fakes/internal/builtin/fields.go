@@ -33,9 +33,7 @@ var (
 	replicaFields   = []selectable{{label: "status.replicas", unset: "0"}}
 	jobFields       = []selectable{{label: "status.successful", paths: []string{"status.succeeded"}, unset: "0"}}
 	podFields       = append(
-		plainFields("spec.nodeName", "spec.serviceAccountName", "status.phase", "status.podIP", "status.nominatedNodeName"),
-		selectable{label: "spec.restartPolicy", unset: "Always"},
-		selectable{label: "spec.schedulerName", unset: "default-scheduler"},
+		plainFields("spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "status.phase", "status.podIP", "status.nominatedNodeName"),
 		selectable{label: "spec.hostNetwork", unset: "false"})
 	eventFields = append(
 		slices.Concat(referenceFields("involvedObject"), plainFields("reason", "reportingComponent", "type")),

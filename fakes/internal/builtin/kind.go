@@ -5,6 +5,7 @@ package builtin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -56,8 +57,13 @@ type kind struct {
 	// storedAs is set where another version of the kind is the stored one.
 	storedAs *conversion
 
-	setDefaults    func(object runtime.Object)
-	onCreate       func(object runtime.Object)
+	// setDefaults adds to those of package kinds.
+	setDefaults func(object runtime.Object)
+	// onCreate and onUpdate make the changes that no field manager comes to own.
+	onCreate func(ctx context.Context, object runtime.Object)
+	onUpdate func(ctx context.Context, object, old runtime.Object)
+	// validate is for creates and updates alike.
+	validate       func(ctx context.Context, object runtime.Object) field.ErrorList
 	validateUpdate func(object, old runtime.Object) field.ErrorList
 
 	group string

@@ -24,9 +24,7 @@ import (
 var (
 	namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
 	// namespaceView lets admission read namespaces without building their handlers.
-	namespaceView = &store.View{
-		Prefix: Prefix(namespaces.Resource), Codec: storageCodec{}, New: func() runtime.Object { return &corev1.Namespace{} },
-	}
+	namespaceView      = readOnlyView[corev1.Namespace](namespaces.Resource)
 	immortalNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}
 )
 
@@ -39,7 +37,7 @@ func CreateInitialNamespaces(ctx context.Context) error {
 	for _, name := range append([]string{corev1.NamespaceNodeLease}, immortalNamespaces...) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		rest.FillObjectMetaSystemFields(namespace)
-		startNamespace(namespace)
+		startNamespace(ctx, namespace)
 		namespace.ManagedFields = []metav1.ManagedFieldsEntry{{
 			Manager: "kube-apiserver", Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: "v1",
 			Time: &namespace.CreationTimestamp, FieldsType: "FieldsV1", FieldsV1: owned,
@@ -61,7 +59,7 @@ func defaultNamespace(object runtime.Object) {
 	}
 }
 
-func startNamespace(object runtime.Object) {
+func startNamespace(_ context.Context, object runtime.Object) {
 	defaultNamespace(object)
 	if spec := &object.(*corev1.Namespace).Spec; !slices.Contains(spec.Finalizers, corev1.FinalizerKubernetes) {
 		spec.Finalizers = append(spec.Finalizers, corev1.FinalizerKubernetes)

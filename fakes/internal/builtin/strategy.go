@@ -16,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/storage/names"
 	"k8s.io/utils/ptr"
 
+	"github.com/racer/racer/internal/kinds"
 	"github.com/racer/racer/internal/kubeversion"
 )
 
@@ -40,7 +41,7 @@ func (s strategy) AllowCreateOnUpdate() bool {
 
 func (s strategy) AllowUnconditionalUpdate() bool { return !s.kind.is(needsVersion) }
 
-func (s strategy) PrepareForCreate(_ context.Context, object runtime.Object) {
+func (s strategy) PrepareForCreate(ctx context.Context, object runtime.Object) {
 	if s.kind.is(hasStatus) && !s.kind.is(keepsStatusOnCreate) {
 		part(object, "Status").SetZero()
 	}
@@ -48,11 +49,11 @@ func (s strategy) PrepareForCreate(_ context.Context, object runtime.Object) {
 		object.(metav1.Object).SetGeneration(1)
 	}
 	if s.kind.onCreate != nil {
-		s.kind.onCreate(object)
+		s.kind.onCreate(ctx, object)
 	}
 }
 
-func (s strategy) PrepareForUpdate(_ context.Context, object, old runtime.Object) {
+func (s strategy) PrepareForUpdate(ctx context.Context, object, old runtime.Object) {
 	if s.subresource == "status" || s.subresource == "approval" {
 		s.keepAllButStatus(object, old)
 		return
@@ -62,6 +63,9 @@ func (s strategy) PrepareForUpdate(_ context.Context, object, old runtime.Object
 	}
 	if namespace, ok := object.(*corev1.Namespace); ok && s.subresource != "finalize" {
 		namespace.Spec.Finalizers = old.(*corev1.Namespace).Spec.Finalizers
+	}
+	if s.kind.onUpdate != nil {
+		s.kind.onUpdate(ctx, object, old)
 	}
 	if s.kind.is(countsGeneration) && s.startsGeneration(object, old) {
 		object.(metav1.Object).SetGeneration(old.(metav1.Object).GetGeneration() + 1)
@@ -78,6 +82,7 @@ func (s strategy) keepAllButStatus(object, old runtime.Object) {
 		now.SetLabels(was.GetLabels())
 	case s.kind.name == "Pod":
 		now.SetOwnerReferences(was.GetOwnerReferences())
+		keepIfUnset(&object.(*corev1.Pod).Status.QOSClass, old.(*corev1.Pod).Status.QOSClass)
 	}
 }
 
@@ -99,23 +104,31 @@ func (s strategy) startsGeneration(object, old runtime.Object) bool {
 	return false
 }
 
-func (s strategy) Validate(_ context.Context, object runtime.Object) field.ErrorList {
+func (s strategy) Validate(ctx context.Context, object runtime.Object) field.ErrorList {
 	validName := s.kind.validName
 	if validName == nil {
 		validName = validation.NameIsDNSSubdomain
 	}
 	metadata := object.(metav1.Object)
 	errs := validation.ValidateObjectMetaAccessor(metadata, s.NamespaceScoped(), validName, field.NewPath("metadata"))
-	return append(errs, s.validateFinalizers(metadata)...)
+	return append(errs, s.validateContent(ctx, object)...)
 }
 
-func (s strategy) ValidateUpdate(_ context.Context, object, old runtime.Object) field.ErrorList {
+func (s strategy) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {
 	var errs field.ErrorList
 	if s.subresource == "" {
-		errs = s.validateFinalizers(object.(metav1.Object))
+		errs = append(s.validateContent(ctx, object), kinds.Refusals(s.kind.gvk().GroupKind(), object, old)...)
 	}
 	if s.kind.validateUpdate != nil {
 		errs = append(errs, s.kind.validateUpdate(object, old)...)
+	}
+	return errs
+}
+
+func (s strategy) validateContent(ctx context.Context, object runtime.Object) field.ErrorList {
+	errs := s.validateFinalizers(object.(metav1.Object))
+	if s.kind.validate != nil {
+		errs = append(errs, s.kind.validate(ctx, object)...)
 	}
 	return errs
 }

@@ -9,7 +9,7 @@ BENCHFLAGS ?=
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: help test test-all compat lint conformance bench dist
+.PHONY: help test test-all compat lint kinds conformance bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +26,9 @@ compat: ## Test on each supported version of Kubernetes, and add racer to a proj
 
 lint: ## Lint every module, and type-check for Windows and macOS
 	hack/lint.sh
+
+kinds: ## Check the table of defaults and immutable fields against a real server (TESTFLAGS=-learn rewrites it)
+	hack/with-controlplane.sh go -C test test ./conformance -count=1 -run TestDefaultsAndImmutableFields $(TESTFLAGS)
 
 conformance: ## Compare the fake and the collector with the real servers, at length
 	hack/with-controlplane.sh go -C test test ./conformance -timeout 60m -v -requests $(REQUESTS)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/racer/racer/fakes/internal/custom"
+	"github.com/racer/racer/internal/kubeversion"
 )
 
 // CRDsForScheme returns a CRD for each kind in the scheme that is not built in
@@ -56,10 +57,8 @@ func isCustom(gvk schema.GroupVersionKind, goType reflect.Type) bool {
 	if gvk.Version == runtime.APIVersionInternal || !strings.Contains(gvk.Group, ".") {
 		return false
 	}
-	for _, module := range []string{"k8s.io/api/", "k8s.io/apiextensions-apiserver/", "k8s.io/kube-aggregator/"} {
-		if strings.HasPrefix(goType.PkgPath(), module) {
-			return false
-		}
+	if kubeversion.IsBuiltin(goType) {
+		return false
 	}
 	return gvk.Group != metav1.GroupName && reflect.PointerTo(goType).Implements(reflect.TypeFor[metav1.Object]())
 }

@@ -3,6 +3,8 @@ package kubeversion
 import (
 	"maps"
 	"reflect"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -37,4 +39,13 @@ func AddToScheme(scheme *runtime.Scheme, groupVersion schema.GroupVersion) {
 			scheme.AddKnownTypeWithName(kind, reflect.New(goType).Interface().(runtime.Object))
 		}
 	}
+}
+
+// builtinModules declare the kinds that need no CRD. v0.38 moves the type
+// CustomResourceDefinition from apiextensions-apiserver to apiextensions-api.
+var builtinModules = []string{"k8s.io/api/", "k8s.io/apiextensions-apiserver/", "k8s.io/apiextensions-api/", "k8s.io/kube-aggregator/"}
+
+// IsBuiltin reports whether Kubernetes itself declares a Go type.
+func IsBuiltin(goType reflect.Type) bool {
+	return slices.ContainsFunc(builtinModules, func(module string) bool { return strings.HasPrefix(goType.PkgPath(), module) })
 }

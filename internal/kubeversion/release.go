@@ -42,4 +42,7 @@ var (
 	CertificatesCountGenerations = since(38)
 )
 
+// EventSeriesIsAtomic says that server-side apply replaces an Event's series whole. It is from k8s.io/api.
+var EventSeriesIsAtomic = since(38)
+
 func since(minor uint) bool { return release.AtLeast(utilversion.MajorMinor(1, minor)) }

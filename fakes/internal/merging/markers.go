@@ -1,19 +1,26 @@
 package merging
 
+import (
+	"slices"
+
+	"github.com/racer/racer/internal/kubeversion"
+)
+
 // What k8s.io/api says only in comments, where reflection cannot see it. A
 // field is named by its Go type and its JSON name.
 var (
 	// listKeys are the keyed lists, and with no keys the sets, that the struct tags miss or get wrong.
 	listKeys = map[string][]string{
-		"Container.ports":                     {"containerPort", "protocol"},
-		"EphemeralContainerCommon.ports":      {"containerPort", "protocol"},
-		"PodSpec.topologySpreadConstraints":   {"topologyKey", "whenUnsatisfiable"},
-		"PodStatus.volumeHealth":              {"name"},
-		"PodVolumeHealth.healthConditions":    {"status", "reason"},
-		"ResourceRequirements.claims":         {"name"},
-		"ResourceStatus.resources":            {"resourceID"},
-		"ServiceSpec.ports":                   {"port", "protocol"},
-		"VolumeHealthStatus.healthConditions": {"status", "reason"},
+		"Container.ports":                         {"containerPort", "protocol"},
+		"EphemeralContainerCommon.ports":          {"containerPort", "protocol"},
+		"PodSpec.topologySpreadConstraints":       {"topologyKey", "whenUnsatisfiable"},
+		"PodStatus.extraNodeAllocatableResources": {"containerName"},
+		"PodStatus.volumeHealth":                  {"name"},
+		"PodVolumeHealth.healthConditions":        {"status", "reason"},
+		"ResourceRequirements.claims":             {"name"},
+		"ResourceStatus.resources":                {"resourceID"},
+		"ServiceSpec.ports":                       {"port", "protocol"},
+		"VolumeHealthStatus.healthConditions":     {"status", "reason"},
 
 		"ContainerRestartRuleOnExitCodes.values":          nil,
 		"NodeAllocatableResourceClaimStatus.containers":   nil,
@@ -36,3 +43,7 @@ var (
 	// granularFields hold a struct that is atomic everywhere else.
 	granularFields = []string{"PersistentVolumeSpec.claimRef"}
 )
+
+func isAtomicStruct(name string) bool {
+	return slices.Contains(atomicStructs, name) || name == "EventSeries" && kubeversion.EventSeriesIsAtomic
+}

@@ -81,7 +81,7 @@ func (m models) add(t reflect.Type) string {
 	default:
 		m.addFields(model.Typed("object", ""), t)
 	}
-	if slices.Contains(atomicStructs, t.Name()) {
+	if isAtomicStruct(t.Name()) {
 		model.AddExtension(mapType, "atomic")
 	}
 	return name

@@ -34,25 +34,33 @@ type child struct {
 
 var defaulters sync.Map // by reflect.Type
 
-// defaulterOf returns nil for a type with no default anywhere in it. No type of k8s.io/api contains itself.
+// defaulterOf returns nil for a type with no default anywhere in it.
 func defaulterOf(t reflect.Type) *defaulter {
-	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-		t = t.Elem()
-	}
 	if known, ok := defaulters.Load(t); ok {
 		return known.(*defaulter)
 	}
-	d := newDefaulter(t)
-	defaulters.Store(t, d)
+	built := map[reflect.Type]*defaulter{}
+	d := newDefaulter(t, built)
+	for t, d := range built {
+		defaulters.Store(t, d)
+	}
 	return d
 }
 
-func newDefaulter(t reflect.Type) *defaulter {
+// newDefaulter notes in begun each type that it starts on, since a type may contain itself, as a Workload's templates do from v0.37.
+func newDefaulter(t reflect.Type, begun map[reflect.Type]*defaulter) *defaulter {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if d, ok := begun[t]; ok {
+		return d
+	}
 	name := TypeName(t)
 	if name == "" || t.Kind() != reflect.Struct {
 		return nil
 	}
 	d := &defaulter{dependent: dependentDefaults[t]}
+	begun[t] = d
 	for i := range t.NumField() {
 		f := t.Field(i)
 		if encoded, ok := Learnt().Defaults[name][JSONName(f)]; ok {
@@ -60,14 +68,14 @@ func newDefaulter(t reflect.Type) *defaulter {
 			mustDecode(encoded, value.Interface())
 			d.constants = append(d.constants, constant{i, value.Elem()})
 		}
-		if below := defaulterOf(f.Type); below != nil {
+		if below := newDefaulter(f.Type, begun); below != nil {
 			d.children = append(d.children, child{i, below})
 		}
 	}
 	if d.constants == nil && d.dependent == nil && d.children == nil {
-		return nil
+		begun[t] = nil
 	}
-	return d
+	return begun[t]
 }
 
 func (d *defaulter) apply(value reflect.Value) {

@@ -101,11 +101,14 @@ func ExampleServer_Listen() {
 }
 
 func ExampleServer_Unsupported() {
-	server, err := fakes.New(fakes.WithObjects(&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "small"}}))
+	server, err := fakes.New(fakes.WithObjects(
+		&corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Name: "small"}},
+		&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web"}},
+	))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer server.Close()
 	fmt.Println(server.Unsupported())
-	// Output: [The fake does not enforce the ResourceQuota default/small.]
+	// Output: [The fake does not enforce the LimitRange default/small.]
 }

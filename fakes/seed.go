@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/racer/racer/fakes/internal/builtin"
 	"github.com/racer/racer/fakes/internal/router"
 )
 
@@ -69,6 +70,9 @@ func create(server *router.Router, kind schema.GroupVersionKind, object client.O
 func createWithStatus(server *router.Router, kind schema.GroupVersionKind, object client.Object) error {
 	resource := server.Find(kind)
 	if resource == nil {
+		if successor := builtin.Successor(kind.Group, kind.Kind); successor != nil {
+			return fmt.Errorf("this kind is not served in %s; use %s", kind.GroupVersion(), successor.GroupVersion())
+		}
 		return fmt.Errorf("no such kind is served in %s; is its CRD missing?", kind.GroupVersion())
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())

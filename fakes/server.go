@@ -5,8 +5,9 @@
 // finalizers, patches, server-side apply and watches behave as on a real
 // server. It needs no binary and opens no socket unless asked to.
 //
-// It does not default or validate the specs of built-in kinds, and has no
-// admission policies, webhooks, RBAC or controllers. See [Server.Unsupported].
+// It defaults the common built-in kinds and keeps their immutable fields, but
+// does not otherwise validate their specs. It has no admission policies,
+// webhooks, RBAC or controllers. See [Server.Unsupported].
 package fakes
 
 import (
@@ -104,9 +105,10 @@ func (s *Server) Peek(resource schema.GroupVersionResource, namespace, name stri
 	return s.router.Peek(resource, namespace, name)
 }
 
-// Unsupported returns one sentence for each thing met since the last Restore
-// that a real server does and the fake does not, such as an admission policy that
-// it stores without enforcing. A test that relies on one needs a real server.
+// Unsupported returns one sentence for each thing that a real server would have
+// done and the fake did not, such as to enforce a stored admission policy on a
+// write that it matches. A test that relies on one needs a real server. Restore
+// returns to the sentences that the snapshot was taken with.
 func (s *Server) Unsupported() []string {
 	return s.router.Unsupported()
 }

@@ -2,15 +2,17 @@ package fakes_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	batchv1beta1 "k8s.io/api/batch/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
@@ -26,41 +28,120 @@ func expectUnsupported(t *testing.T, server *fakes.Server, want ...string) {
 	}
 }
 
-func TestIgnoredObjectsAreListedWhileTheSnapshotHoldsThem(t *testing.T) {
-	name := metav1.ObjectMeta{Name: "x"}
-	converted := widgetCRD(t)
-	converted.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
+func TestAnIgnoredObjectIsListedOnceAWriteDependsOnIt(t *testing.T) {
+	admission := func(kind, content string) string { // whose version depends on the release
+		mapping, err := start(t).Client().RESTMapper().RESTMapping(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind})
+		check(t, err)
+		return `{apiVersion: ` + mapping.Resource.GroupVersion().String() + `, kind: ` + kind + `, metadata: {name: x}, ` + content + `}`
+	}
+	const (
+		rules    = `[{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]`
+		inSystem = `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}`
+		policy   = `spec: {matchConstraints: {resourceRules: ` + rules + `, ` + inSystem + `}}`
+		binding  = `spec: {policyName: x}`
+		webhooks = `webhooks: [{name: w, rules: ` + rules + `, ` + inSystem + `}]`
+	)
+	system := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "kube-system", Name: name} }
+	for want, objects := range map[string][]string{
+		"ValidatingAdmissionPolicy x":      {admission("ValidatingAdmissionPolicy", policy), admission("ValidatingAdmissionPolicyBinding", binding)},
+		"MutatingAdmissionPolicy x":        {admission("MutatingAdmissionPolicy", policy), admission("MutatingAdmissionPolicyBinding", binding)},
+		"ValidatingWebhookConfiguration x": {admission("ValidatingWebhookConfiguration", webhooks), admission("ValidatingAdmissionPolicy", policy)},
+		"MutatingWebhookConfiguration x":   {admission("MutatingWebhookConfiguration", webhooks)},
+		"ResourceQuota kube-system/x":      {`{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: kube-system, name: x}, spec: {hard: {limits.cpu: 1}}}`},
+		"LimitRange kube-system/x":         {`{apiVersion: v1, kind: LimitRange, metadata: {namespace: kube-system, name: x}}`},
+	} {
+		server := start(t, fakes.WithObjects(&corev1.Pod{ObjectMeta: system("old")}))
+		c, ctx := server.Client(), t.Context()
+		for _, object := range objects {
+			check(t, c.Create(ctx, parse(t, object)))
+		}
+		check(t, c.Create(ctx, &corev1.ConfigMap{ObjectMeta: system("other-kind")}))
+		check(t, c.Create(ctx, &corev1.Pod{ObjectMeta: named("other-namespace")}))
+		check(t, c.Delete(ctx, &corev1.Pod{ObjectMeta: system("old")}))
+		expectUnsupported(t, server)
+		before := server.Snapshot()
+		check(t, c.Create(ctx, &corev1.Pod{ObjectMeta: system("new")}))
+		expectUnsupported(t, server, want)
+		after := server.Snapshot()
+		server.Restore(before)
+		expectUnsupported(t, server)
+		server.Restore(after)
+		expectUnsupported(t, server, want)
+	}
+}
+
+func getRaw(t *testing.T, server *fakes.Server, path string) error {
+	return server.Clientset().CoreV1().RESTClient().Get().AbsPath(path).Do(t.Context()).Error()
+}
+
+func TestAnAPIServiceIsListedOnceItIsAsked(t *testing.T) {
+	server := start(t, fakes.WithObjects(parse(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.metrics.example}}`)))
+	_, _, err := server.Clientset().Discovery().ServerGroupsAndResources()
+	check(t, err)
+	expectUnsupported(t, server)
+	if err := getRaw(t, server, "/apis/metrics.example/v1/nodes"); !apierrors.IsNotFound(err) {
+		t.Error(err)
+	}
+	expectUnsupported(t, server, "APIService v1.metrics.example")
+}
+
+func TestAConversionWebhookIsListedOnceThereIsSomethingToConvert(t *testing.T) {
+	crd := widgetCRD(t)
+	crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
 		ConversionReviewVersions: []string{"v1"},
 		ClientConfig:             &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{Namespace: "none", Name: "none"}},
 	}}
-	mutating := func(kind string) client.Object { // whose version depends on the release
-		mapping, err := start(t).Client().RESTMapper().RESTMapping(schema.GroupKind{Group: admissionv1.GroupName, Kind: kind})
+	server := start(t, fakes.WithCRDs(crd))
+	check(t, getRaw(t, server, "/apis/example.com/v1beta1/widgets"))
+	check(t, server.Client().Create(t.Context(), parse(t, `{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: w}, spec: {}}`)))
+	expectUnsupported(t, server)
+	check(t, getRaw(t, server, "/apis/example.com/v1beta1/widgets"))
+	expectUnsupported(t, server, "conversion webhook of widgets")
+}
+
+func TestOldAutoscalersAreListedOnceSomethingIsLost(t *testing.T) {
+	server, ctx := start(t), t.Context()
+	old := server.Clientset().AutoscalingV1().HorizontalPodAutoscalers("default")
+	create := func(name, spec string) {
+		check(t, server.Client().Create(ctx, parse(t, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: default, name: `+name+`}, spec: {`+spec+`}}`)))
+	}
+	list := func() {
+		_, err := old.List(ctx, metav1.ListOptions{})
 		check(t, err)
-		return parse(t, `{apiVersion: `+mapping.Resource.GroupVersion().String()+`, kind: `+kind+`, metadata: {name: x}}`)
 	}
-	for want, object := range map[string]client.Object{
-		"ValidatingAdmissionPolicy x":        &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name},
-		"ValidatingAdmissionPolicyBinding x": &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name},
-		"MutatingAdmissionPolicy x":          mutating("MutatingAdmissionPolicy"),
-		"MutatingAdmissionPolicyBinding x":   mutating("MutatingAdmissionPolicyBinding"),
-		"ValidatingWebhookConfiguration x":   &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: name},
-		"MutatingWebhookConfiguration x":     &admissionv1.MutatingWebhookConfiguration{ObjectMeta: name},
-		"ResourceQuota default/x":            &corev1.ResourceQuota{ObjectMeta: named("x")},
-		"LimitRange default/x":               &corev1.LimitRange{ObjectMeta: named("x")},
-		"APIService v1.x":                    parse(t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.x}}`),
-		"conversion webhook of widgets":      converted,
-	} {
-		server := start(t)
-		without := server.Snapshot()
-		check(t, server.Client().Create(t.Context(), object))
-		with := server.Snapshot()
-		check(t, server.Client().Delete(t.Context(), object))
-		expectUnsupported(t, server, want)
-		server.Restore(without)
-		expectUnsupported(t, server)
-		server.Restore(with)
-		expectUnsupported(t, server, want)
+	list()
+	create("plain", "maxReplicas: 2")
+	list()
+	plain := server.Snapshot()
+	create("rich", "behavior: {}")
+	_, err := old.Get(ctx, "plain", metav1.GetOptions{})
+	check(t, err)
+	expectUnsupported(t, server)
+	list()
+	expectUnsupported(t, server, "autoscaling/v1")
+
+	server.Restore(plain)
+	watch, err := old.Watch(ctx, metav1.ListOptions{})
+	check(t, err)
+	defer watch.Stop()
+	expectUnsupported(t, server)
+	create("rich", "behavior: {}")
+	expectUnsupported(t, server, "autoscaling/v1")
+}
+
+func TestARetiredVersionIsRefusedWithItsSuccessor(t *testing.T) {
+	server := start(t)
+	_, given := fakes.New(fakes.WithObjects(&batchv1beta1.CronJob{ObjectMeta: named("c")}))
+	asked := getRaw(t, server, "/apis/extensions/v1beta1/ingresses")
+	for err, want := range map[error][]string{given: {"batch/v1beta1", "use batch/v1"}, asked: {"extensions/v1beta1", "use networking.k8s.io/v1"}} {
+		if err == nil || slices.ContainsFunc(want, func(words string) bool { return !strings.Contains(err.Error(), words) }) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
+	if !apierrors.IsNotFound(asked) {
+		t.Errorf("got %v, where a real server answers 404", asked)
+	}
+	expectUnsupported(t, server)
 }
 
 func TestUnsupportedRequestsAreListedUntilRestore(t *testing.T) {
@@ -74,9 +155,6 @@ func TestUnsupportedRequestsAreListedUntilRestore(t *testing.T) {
 		succeeds bool
 		send     func(context.Context) error
 	}{
-		{"pods/eviction", false, func(ctx context.Context) error {
-			return c.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{})
-		}},
 		{"pods/log", false, func(ctx context.Context) error {
 			return server.Clientset().CoreV1().Pods("default").GetLogs("p", &corev1.PodLogOptions{}).Do(ctx).Error()
 		}},
@@ -87,7 +165,7 @@ func TestUnsupportedRequestsAreListedUntilRestore(t *testing.T) {
 			return server.Clientset().CoreV1().RESTClient().Post().Namespace("default").Resource("bindings").Body(&corev1.Binding{}).Do(ctx).Error()
 		}},
 		{"TokenReview", false, func(ctx context.Context) error { return c.Create(ctx, &authenticationv1.TokenReview{}) }},
-		{"SelfSubjectAccessReview", true, func(ctx context.Context) error { return c.Create(ctx, &authorizationv1.SelfSubjectAccessReview{}) }},
+		{"SubjectAccessReview", true, func(ctx context.Context) error { return c.Create(ctx, &authorizationv1.SubjectAccessReview{}) }},
 		{"spec.hostname", false, func(ctx context.Context) error {
 			return c.List(ctx, &corev1.PodList{}, client.MatchingFields{"spec.hostname": "h"})
 		}},

@@ -45,11 +45,10 @@ func (k *kind) backend() (served.Backend, error) {
 	}
 	routes := bySubresource{"": main.handler()}
 	for _, name := range k.subresources() {
-		subresource, err := k.subresourceEndpoint(main, name, objects)
+		routes[name], err = k.subresourceHandler(main, name, objects)
 		if err != nil {
 			return served.Backend{}, err
 		}
-		routes[name] = subresource.handler()
 	}
 	for _, name := range k.unserved {
 		routes[name] = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -115,6 +114,14 @@ func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View
 		Opened: func(opened *store.View) { view, opened.Kind = opened, k.gvk() },
 	}})
 	return objects, view, err
+}
+
+func (k *kind) subresourceHandler(main endpoint, name string, objects *registry.Store) (http.Handler, error) {
+	if name == "eviction" {
+		return evictionHandler(main, objects)
+	}
+	e, err := k.subresourceEndpoint(main, name, objects)
+	return e.handler(), err
 }
 
 func (k *kind) subresourceEndpoint(e endpoint, name string, objects *registry.Store) (endpoint, error) {

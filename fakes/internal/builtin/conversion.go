@@ -1,18 +1,26 @@
 package builtin
 
 import (
+	"context"
+	"slices"
+	"strings"
+
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/endpoints/request"
 )
 
 // conversion links a served version to the stored one.
 type conversion struct {
 	newStored            func() message
 	toStored, fromStored func(in, out runtime.Object)
-	// loss says what does not survive the conversion, if anything.
+	// loses reports whether a request reaches an object of which something does not survive the conversion. It may be nil.
+	loses func(context.Context, *request.RequestInfo) bool
+	// loss says what that is.
 	loss string
 }
 
@@ -44,7 +52,30 @@ var autoscalerConversion = &conversion{
 	newStored:  func() message { return &autoscalingv2.HorizontalPodAutoscaler{} },
 	toStored:   autoscalerToV2,
 	fromStored: autoscalerToV1,
+	loses:      losesAutoscaling,
 	loss:       "The fake keeps only the CPU target of a HorizontalPodAutoscaler that goes through autoscaling/v1.",
+}
+
+var autoscalerView = readOnlyView[autoscalingv2.HorizontalPodAutoscaler]("horizontalpodautoscalers")
+
+func losesAutoscaling(ctx context.Context, info *request.RequestInfo) bool {
+	return slices.ContainsFunc(stored[*autoscalingv2.HorizontalPodAutoscaler](ctx, autoscalerView, info.Namespace), func(a *autoscalingv2.HorizontalPodAutoscaler) bool {
+		return (info.Name == "" || info.Name == a.Name) && !fitsV1(a)
+	})
+}
+
+// fitsV1 reports whether an autoscaler has none of what a real server carries in annotations there.
+func fitsV1(v2 *autoscalingv2.HorizontalPodAutoscaler) bool {
+	for annotation := range v2.Annotations {
+		if strings.HasPrefix(annotation, "autoscaling.alpha.kubernetes.io/") {
+			return false
+		}
+	}
+	var v1 autoscalingv1.HorizontalPodAutoscaler
+	var back autoscalingv2.HorizontalPodAutoscaler
+	autoscalerToV1(v2, &v1)
+	autoscalerToV2(&v1, &back)
+	return equality.Semantic.DeepEqual(v2.Spec, back.Spec) && equality.Semantic.DeepEqual(v2.Status, back.Status)
 }
 
 func autoscalerToV2(in, out runtime.Object) {

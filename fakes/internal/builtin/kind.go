@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/racer/racer/fakes/internal/served"
 	"github.com/racer/racer/internal/kubeversion"
@@ -111,6 +112,17 @@ var Resources = sync.OnceValue(func() []*served.Resource {
 	return append(resources, definitions())
 })
 
+// Successor returns the resource to use in place of a version that is not served, or nil. name is a kind or its plural.
+func Successor(group, name string) *served.Resource {
+	for _, r := range Resources() {
+		// The kinds of the group extensions moved to others.
+		if (r.Kind == name || r.Resource == name) && (r.Group == group || group == "extensions") {
+			return r
+		}
+	}
+	return nil
+}
+
 func (k *kind) resource() *served.Resource {
 	r := &served.Resource{
 		GroupVersionResource: k.gvr(),
@@ -142,6 +154,8 @@ func (k *kind) subresources() []string {
 	switch {
 	case k.is(hasScale):
 		names = append(names, "scale")
+	case k.name == "Pod":
+		names = append(names, "eviction")
 	case k.name == "Namespace":
 		names = append(names, "finalize")
 	case k.name == "CertificateSigningRequest":
@@ -153,13 +167,13 @@ func (k *kind) subresources() []string {
 	return names
 }
 
-func (k *kind) gap(req *http.Request, subresource string) string {
+func (k *kind) gap(req *http.Request, info *request.RequestInfo) string {
 	switch {
-	case slices.Contains(k.unserved, subresource):
-		return k.notServed(subresource)
-	case k.is(review):
+	case slices.Contains(k.unserved, info.Subresource):
+		return k.notServed(info.Subresource)
+	case k.is(review) && k.name != "SelfSubjectAccessReview": // An administrator may do anything on a real server too.
 		return fmt.Sprintf("The fake has no authentication or RBAC, so it cannot judge a %s.", k.name)
-	case k.storedAs != nil && k.storedAs.loss != "":
+	case k.storedAs != nil && k.storedAs.loses != nil && k.storedAs.loses(req.Context(), info):
 		return k.storedAs.loss
 	case !strings.Contains(req.URL.RawQuery, "fieldSelector"):
 		return ""

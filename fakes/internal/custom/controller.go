@@ -19,8 +19,8 @@ type Set struct {
 	Served []*Definition
 	// Terminating reports whether a deleted CRD waits for its objects to go.
 	Terminating bool
-	// WithWebhook names the CRDs that ask for a conversion webhook.
-	WithWebhook []string
+	// Migrating names the CRDs that have a conversion webhook and may have objects stored in several versions.
+	Migrating []string
 
 	settled map[*store.Entry]*Definition
 }
@@ -79,8 +79,8 @@ func collect(objects *store.Store, crds *store.View, previous *Set) (*Set, error
 		}
 		set.Served = append(set.Served, definition)
 		set.Terminating = set.Terminating || crd.DeletionTimestamp != nil
-		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensions.WebhookConverter {
-			set.WithWebhook = append(set.WithWebhook, crd.Name)
+		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensions.WebhookConverter && len(crd.Status.StoredVersions) > 1 {
+			set.Migrating = append(set.Migrating, crd.Name)
 		}
 	}
 	return set, nil

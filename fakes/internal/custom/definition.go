@@ -64,11 +64,28 @@ func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error)
 	d.build = sync.OnceValues(d.newHandlers)
 	for _, version := range d.crd.Spec.Versions {
 		if version.Served {
-			d.Resources = append(d.Resources, d.resource(version))
+			resource := d.resource(version)
+			if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter && !version.Storage {
+				resource.Gap = d.conversionGap
+			}
+			d.Resources = append(d.Resources, resource)
 		}
 	}
 	compiled.Add(key, d)
 	return d, nil
+}
+
+// conversionGap is the gap of a version that a webhook converts to and from, once there is something to convert.
+func (d *Definition) conversionGap(req *http.Request, _ *request.RequestInfo) string {
+	if len(store.From(req.Context()).List(d.Prefix)) == 0 {
+		return ""
+	}
+	return UncalledWebhook(d.crd.Spec.Names.Plural + "." + d.crd.Spec.Group)
+}
+
+// UncalledWebhook is the gap of a CRD whose objects a real server would have converted with its webhook.
+func UncalledWebhook(crd string) string {
+	return fmt.Sprintf("The fake does not call the conversion webhook of %s; it only rewrites apiVersion.", crd)
 }
 
 // established returns the CRD as the handler should see it: long established,

@@ -164,11 +164,13 @@ func subresources(r *served.Resource) []apidiscoveryv2.APISubresourceDiscovery {
 	var all []apidiscoveryv2.APISubresourceDiscovery
 	for _, name := range r.Subresources {
 		kind := &metav1.GroupVersionKind{Kind: r.Kind}
-		if name == "scale" {
-			kind = &metav1.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
-		}
 		verbs := []string{"get", "patch", "update"}
-		if name == "finalize" {
+		switch name {
+		case "scale":
+			kind = &metav1.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
+		case "eviction":
+			kind, verbs = &metav1.GroupVersionKind{Group: "policy", Version: "v1", Kind: "Eviction"}, []string{"create"}
+		case "finalize":
 			verbs = []string{"update"}
 		}
 		all = append(all, apidiscoveryv2.APISubresourceDiscovery{Subresource: name, ResponseKind: kind, Verbs: verbs})

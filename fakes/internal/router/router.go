@@ -73,7 +73,7 @@ func New(state *State) *Router {
 func (r *Router) Snapshot() *State {
 	r.crdMu.Lock()
 	defer r.crdMu.Unlock()
-	return &State{objects: r.store.Snapshot(), catalog: r.catalog.Load(), gaps: r.storedGaps()}
+	return &State{objects: r.store.Snapshot(), catalog: r.catalog.Load(), gaps: r.Unsupported()}
 }
 
 // Restore returns to a state and ends all watches.
@@ -171,6 +171,7 @@ func (r *Router) Serve(lifetime context.Context, w http.ResponseWriter, parsed R
 	case parsed.info.IsResourceRequest:
 		r.serveResource(w, req, parsed.info)
 	default:
+		r.noteAggregated(req.URL.Path)
 		r.catalog.Load().documents().ServeHTTP(w, req)
 	}
 }
@@ -181,7 +182,12 @@ func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *r
 	resource := current.resources[gvr]
 	if resource == nil || !inScope(resource, info) {
 		r.noteAbsent(gvr)
-		served.NotFound(w, req)
+		r.noteAggregated(req.URL.Path)
+		if successor := builtin.Successor(gvr.Group, gvr.Resource); resource == nil && successor != nil {
+			served.NotFoundSince(w, req, fmt.Sprintf("%s are not served in %s; use %s", gvr.Resource, gvr.GroupVersion(), successor.GroupVersion()))
+		} else {
+			served.NotFound(w, req)
+		}
 		return
 	}
 	backend, err := resource.Backend()
@@ -189,19 +195,27 @@ func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *r
 		served.Fail(w, req, err)
 		return
 	}
+	gap := func() string { return "" }
 	if resource.Gap != nil {
-		r.gaps.note(resource.Gap(req, info.Subresource))
+		gap = func() string { return resource.Gap(req, info) }
 	}
+	r.gaps.note(gap())
 	handler := filters.WithWarningRecorder(backend.Handler)
-	switch {
-	case req.Method == http.MethodGet:
+	if req.Method == http.MethodGet {
+		if info.Verb == "watch" {
+			r.gaps.watch(resource, gap)
+		}
 		handler.ServeHTTP(w, req)
-	case gvr == builtin.Definitions || current.crds.Terminating:
-		r.serveThenReconcile(handler, w, req)
-	default:
-		handler.ServeHTTP(w, req)
-		r.noteIgnored(resource)
+		return
 	}
+	r.noteIgnored(resource, req, info)
+	if gvr == builtin.Definitions || current.crds.Terminating {
+		r.serveThenReconcile(handler, w, req)
+	} else {
+		handler.ServeHTTP(w, req)
+	}
+	r.gaps.note(gap())
+	r.gaps.noteWatched()
 }
 
 func inScope(resource *served.Resource, info *request.RequestInfo) bool {
@@ -223,7 +237,9 @@ func (r *Router) serveThenReconcile(handler http.Handler, w http.ResponseWriter,
 		served.Fail(w, req, apierrors.NewInternalError(fmt.Errorf("serving the stored CRDs: %w", err)))
 		return
 	}
-	r.noteStored()
+	for _, name := range r.catalog.Load().crds.Migrating {
+		r.gaps.note(custom.UncalledWebhook(name))
+	}
 	reply.copyTo(w)
 }
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
+	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/racer/racer/fakes/internal/store"
@@ -35,7 +36,8 @@ type Resource struct {
 	// Backend is built on first use, to keep start-up quick.
 	Backend func() (Backend, error)
 	// Gap names what a request asks for that a real server may do and the fake does not. It may be nil.
-	Gap func(req *http.Request, subresource string) string
+	// It is asked before a request and after a write, since the answer may depend on what is stored.
+	Gap func(req *http.Request, info *request.RequestInfo) string
 }
 
 // Backend answers a resource's requests and reads its stored objects.
@@ -51,10 +53,17 @@ func Fail(w http.ResponseWriter, req *http.Request, err error) {
 }
 
 // NotFound answers a request for a path that does not exist.
-func NotFound(w http.ResponseWriter, req *http.Request) {
+func NotFound(w http.ResponseWriter, req *http.Request) { notFound(w, req, "") }
+
+// NotFoundSince is NotFound with a cause, which follows the usual words.
+func NotFoundSince(w http.ResponseWriter, req *http.Request, cause string) {
+	notFound(w, req, ": "+cause)
+}
+
+func notFound(w http.ResponseWriter, req *http.Request, more string) {
 	Fail(w, req, &apierrors.StatusError{ErrStatus: metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound,
-		Message: "the server could not find the requested resource", Details: &metav1.StatusDetails{},
+		Message: "the server could not find the requested resource" + more, Details: &metav1.StatusDetails{},
 	}})
 }
 

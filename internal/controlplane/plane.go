@@ -17,6 +17,7 @@ import (
 	"time"
 
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -38,6 +39,8 @@ type Plane struct {
 	watchdog *watchdog.Watchdog
 	servers  []*server
 	auditLog string
+	// mutatingPolicies is the version in which the server has MutatingAdmissionPolicies.
+	mutatingPolicies schema.GroupVersion
 
 	config *rest.Config
 	client kubernetes.Interface
@@ -80,6 +83,7 @@ func (p *Plane) start(ctx context.Context) error {
 	}
 	etcd, apiServer := p.servers[0], p.servers[1]
 	p.envtest = envtest.ControlPlane{Etcd: configureEtcd(etcd), APIServer: configureAPIServer(apiServer)}
+	p.configureMutatingPolicies(ctx, apiServer)
 	if err := p.configureAudit(apiServer); err != nil {
 		return err
 	}

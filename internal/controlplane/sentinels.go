@@ -14,6 +14,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -109,17 +110,37 @@ func policySentinel(p *Plane, name string) sentinel {
 			"validatingadmissionpolicies/" + name: &admissionv1.ValidatingAdmissionPolicy{
 				TypeMeta: typeMeta(admissionv1.SchemeGroupVersion, "ValidatingAdmissionPolicy"), ObjectMeta: meta,
 				Spec: admissionv1.ValidatingAdmissionPolicySpec{
-					MatchConstraints: &admissionv1.MatchResources{
-						ObjectSelector: probeSelector(name),
-						ResourceRules:  []admissionv1.NamedRuleWithOperations{{RuleWithOperations: probeRule()}},
-					},
-					Validations: []admissionv1.Validation{{Expression: "false", Message: probeMark}},
+					MatchConstraints: probeConstraints(name),
+					Validations:      []admissionv1.Validation{{Expression: "false", Message: probeMark}},
 				},
 			},
 			"validatingadmissionpolicybindings/" + name: &admissionv1.ValidatingAdmissionPolicyBinding{
 				TypeMeta: typeMeta(admissionv1.SchemeGroupVersion, "ValidatingAdmissionPolicyBinding"), ObjectMeta: meta,
 				Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Warn}},
 			},
+		},
+		seen: p.admissionProbe(name),
+	}
+}
+
+// mutatingPolicySentinel has a mutation that cannot be evaluated, which refuses the probe.
+func mutatingPolicySentinel(p *Plane, name string) sentinel {
+	// The Go types of these kinds are not in one package in every release.
+	object := func(kind string, spec map[string]any) runtime.Object {
+		return &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": p.mutatingPolicies.String(), "kind": kind, "metadata": metav1.ObjectMeta{Name: name}, "spec": spec,
+		}}
+	}
+	broken := fmt.Sprintf(`[JSONPatch{op: "add", path: "/handler", value: object[%q]}]`, probeMark)
+	return sentinel{
+		objects: map[string]runtime.Object{
+			"mutatingadmissionpolicies/" + name: object("MutatingAdmissionPolicy", map[string]any{
+				"matchConstraints":   probeConstraints(name),
+				"failurePolicy":      admissionv1.Fail,
+				"reinvocationPolicy": admissionv1.NeverReinvocationPolicy,
+				"mutations":          []any{map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": broken}}},
+			}),
+			"mutatingadmissionpolicybindings/" + name: object("MutatingAdmissionPolicyBinding", map[string]any{"policyName": name}),
 		},
 		seen: p.admissionProbe(name),
 	}
@@ -163,6 +184,13 @@ const (
 
 func probeSelector(name string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{name: ""}}
+}
+
+func probeConstraints(name string) *admissionv1.MatchResources {
+	return &admissionv1.MatchResources{
+		ObjectSelector: probeSelector(name),
+		ResourceRules:  []admissionv1.NamedRuleWithOperations{{RuleWithOperations: probeRule()}},
+	}
 }
 
 func probeRule() admissionv1.RuleWithOperations {

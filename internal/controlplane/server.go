@@ -36,6 +36,7 @@ const (
 // end of their output.
 type server struct {
 	name     string
+	binary   string
 	launcher string
 	output   *os.File      // For the process to write to. Close it once the process has started.
 	exited   chan struct{} // Closed when the process has ended.
@@ -53,7 +54,7 @@ func newServer(w *watchdog.Watchdog, name string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{name: name, launcher: filepath.Join(dir, name), exited: make(chan struct{})}
+	s := &server{name: name, binary: binary, launcher: filepath.Join(dir, name), exited: make(chan struct{})}
 	pidFile := w.PIDFile(filepath.Base(dir))
 	if err := writeScript(s.launcher, fmt.Sprintf(launcherScript, escape.ShellWord(pidFile), escape.ShellWord(binary), runtime.GOARCH)); err != nil {
 		return nil, err

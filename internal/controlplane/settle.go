@@ -38,6 +38,7 @@ var caches = []cache{
 	}, namespaceSentinel},
 	{"authorization", []string{"clusterroles", "clusterrolebindings", "roles", "rolebindings"}, rbacSentinel},
 	{"mutating webhooks", []string{"mutatingwebhookconfigurations"}, mutatingWebhookSentinel},
+	{"mutating policies", []string{"mutatingadmissionpolicies", "mutatingadmissionpolicybindings"}, mutatingPolicySentinel},
 	{"admission policies", []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"}, policySentinel},
 	{"validating webhooks", []string{"validatingwebhookconfigurations"}, validatingWebhookSentinel},
 }

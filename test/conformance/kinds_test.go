@@ -35,8 +35,11 @@ func discovered(s *server, legacy bool) map[string]metav1.APIResource {
 	check(s.t, err)
 	resources := map[string]metav1.APIResource{}
 	for _, list := range lists {
+		if list.GroupVersion == "admissionregistration.k8s.io/v1beta1" {
+			continue // The fake serves mutating policies only in the newest version that it was built with.
+		}
 		for _, r := range list.APIResources {
-			if slices.Contains(r.Verbs, "watch") || slices.Contains([]string{"status", "scale", "finalize", "approval"}, path.Base(r.Name)) {
+			if slices.Contains(r.Verbs, "watch") || slices.Contains([]string{"status", "scale", "finalize", "approval", "eviction"}, path.Base(r.Name)) {
 				slices.Sort(r.Verbs)
 				r.StorageVersionHash = ""
 				if r.Group+"/"+r.Version == list.GroupVersion {
@@ -121,7 +124,7 @@ func collectionPath(groupVersion string, resource metav1.APIResource) string {
 	return root + "/" + resource.Name
 }
 
-// probe takes an object through its life and describes each reply, leaving out the spec, which the fake does not default.
+// probe takes an object through its life and describes each reply, leaving out the spec, which the fake defaults only for the common kinds.
 func probe(s *server, collection string, example sample) []string {
 	names := append(example.Names, "first", "second")
 	item := collection + "/" + names[0]

@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 )
 
 // testRule checks that a rule is in force straight after Settle, and comes and goes with each Restore.
@@ -61,6 +62,27 @@ func TestAPolicyThatDeniesEverythingSettles(t *testing.T) {
 	p := acquire(t)
 	createPolicy(t, p, rule(admissionv1.OperationAll, "*"), "false")
 	testRule(t, p, 1, refusesConfigMaps(t, p))
+}
+
+func TestAMutatingPolicySettles(t *testing.T) {
+	p := acquire(t)
+	version := "v1"
+	if p.client.AdmissionregistrationV1().RESTClient().Get().Resource("mutatingadmissionpolicies").Do(t.Context()).Error() != nil {
+		version = "v1beta1"
+	}
+	create := func(plural, kind, spec string) {
+		body := `{apiVersion: admissionregistration.k8s.io/` + version + `, kind: ` + kind + `, metadata: {name: given}, spec: ` + spec + `}`
+		check(t, p.client.CoreV1().RESTClient().Post().AbsPath("/apis/admissionregistration.k8s.io", version, plural).
+			SetHeader("Content-Type", "application/json").Body(must(yaml.YAMLToJSON([]byte(body)))(t)).Do(t.Context()).Error())
+	}
+	create("mutatingadmissionpolicies", "MutatingAdmissionPolicy", `{reinvocationPolicy: Never, failurePolicy: Fail,
+		matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [configmaps]}]},
+		mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: 'Object{metadata: Object.metadata{labels: {"mutated": "yes"}}}'}}]}`)
+	create("mutatingadmissionpolicybindings", "MutatingAdmissionPolicyBinding", `{policyName: given}`)
+	testRule(t, p, 2, func() bool {
+		created := must(p.client.CoreV1().ConfigMaps("default").Create(t.Context(), configMap("a"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))(t)
+		return created.Labels["mutated"] == "yes"
+	})
 }
 
 func TestWebhooksSettle(t *testing.T) {

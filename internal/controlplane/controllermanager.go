@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,8 @@ type ControllerManagerOptions struct {
 	// UseServiceAccountCredentials makes each controller act as its own service
 	// account in kube-system, and not as system:kube-controller-manager.
 	UseServiceAccountCredentials bool
+	// Also names more controllers to run, as the flag --controllers does.
+	Also []string
 }
 
 // StartControllerManager runs the real garbage collector and namespace
@@ -136,7 +139,7 @@ func (p *Plane) launchControllerManager(s *server, options ControllerManagerOpti
 	}
 	cmd := exec.Command(s.launcher,
 		"--kubeconfig="+path,
-		"--controllers=garbage-collector-controller,namespace-controller",
+		"--controllers="+strings.Join(append([]string{"garbage-collector-controller", "namespace-controller"}, options.Also...), ","),
 		fmt.Sprintf("--use-service-account-credentials=%t", options.UseServiceAccountCredentials),
 		"--leader-elect=false",
 		"--secure-port=0",

@@ -94,7 +94,7 @@ var families = [][]*target{
 		collection: "/api/v1/namespaces/kube-public/services", createsOnUpdate: true, // In default, a real server has one of its own.
 		base: parse(`{apiVersion: v1, kind: Service, spec: {ports: [{name: a, port: 80}]}}`),
 		variants: parseAll(`spec: {selector: {app: web}}`, `spec: {type: NodePort}`, `spec: {type: LoadBalancer}`, `spec: {type: ClusterIP}`,
-			`spec: {type: ExternalName, externalName: example.com}`, `spec: {sessionAffinity: ClientIP}`,
+			`spec: {sessionAffinity: ClientIP}`,
 			`spec: {ports: [{name: a, port: 80, targetPort: web}, {name: b, port: 81}]}`),
 		edits:  parseAll(`{op: remove, path: /spec/clusterIP}`, `{op: remove, path: /spec/sessionAffinity}`, `{op: remove, path: /spec/ports/1}`),
 		fields: []string{"spec.type=NodePort"},

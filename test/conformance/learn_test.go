@@ -60,6 +60,9 @@ func TestDefaultsAndImmutableFields(t *testing.T) {
 func compareExperiments(t *testing.T, s specimen, stored reply, experiments []experiment, fake *server) (compared int) {
 	same := func(what string, want, got reply) {
 		compared++
+		if metadata, ok := got.Body["metadata"].(object); ok && s.kind.Kind == "HorizontalPodAutoscaler" && at(want.Body, "metadata", "generation") == nil {
+			delete(metadata, "generation") // Only newer releases count it. TestRulesOfEachKind has that rule.
+		}
 		// The fake gives one reason to refuse, where a real server may add others.
 		if faults := faultsOf(got); got.Code == want.Code && len(faults) > 0 && faultsOf(want).IsSuperset(faults) {
 			return

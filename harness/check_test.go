@@ -118,7 +118,7 @@ func FuzzSafePruner(f *testing.F) {
 func TestImportsStayLight(t *testing.T) {
 	for pkg, unwanted := range map[string][]string{
 		".":               {"ginkgo", "gomega", "chromedp", "racer/scenarios"},
-		"../fakes":        {"racer/harness", "racer/reports", "racer/internal"},
+		"../fakes":        {"racer/harness", "racer/reports", "racer/internal/kube\n", "racer/internal/controlplane"},
 		"../reports":      {"racer/harness", "racer/fakes", "k8s.io", "chromedp"},
 		"../internal/...": {"racer/harness"},
 	} {

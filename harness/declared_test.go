@@ -183,11 +183,21 @@ func TestAGoTypeNeedsNoCRDOnEitherBackend(t *testing.T) {
 
 func TestWhatTheFakeCannotDoNeverPasses(t *testing.T) {
 	scenario := pruning(byVersion)
-	scenario.Given = append(scenario.Given, &admissionv1.ValidatingAdmissionPolicyBinding{
+	deletes := admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Delete},
+		Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}},
+	}
+	scenario.Given = append(scenario.Given, &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: "guard"},
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: deletes}}},
+			Validations:      []admissionv1.Validation{{Expression: "false"}},
+		},
+	}, &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: "guard"},
 		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: "guard", ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
 	})
-	wantInconclusive(t, explore(t, scenario), "envtest", "ValidatingAdmissionPolicyBinding")
+	wantInconclusive(t, explore(t, scenario), "envtest", "ValidatingAdmissionPolicy guard")
 }
 
 func TestSecretValuesStayOutOfReports(t *testing.T) {

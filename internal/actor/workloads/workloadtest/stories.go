@@ -171,6 +171,12 @@ func Stories() []Story {
 			step(remove("PersistentVolumeClaim", "data"), "Pod user app:1 Running", bound("data terminating")),
 			step(remove("Pod", "user")),
 		}},
+		{"claim-that-grows", []Step{
+			step(create(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: elastic}, provisioner: example.com/p, allowVolumeExpansion: true}`,
+				`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+					spec: {storageClassName: elastic, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`), bound("data")),
+			step(patch("PersistentVolumeClaim", "data", "resources: {requests: {storage: 2Gi}}"), "PersistentVolumeClaim data capacity=2Gi phase=Bound"),
+		}},
 		{"budget", []Step{
 			step(create(Workload("StatefulSet", "replicas: 1"), Budget("minAvailable: 1", "null")), readyStatefulSet(1), first, member(0, "app:1"),
 				"PodDisruptionBudget web currentHealthy=1 desiredHealthy=1 expectedPods=1 DisruptionAllowed=False/InsufficientPods"),

@@ -185,9 +185,24 @@ func dropLeftovers(spec, was *corev1.ServiceSpec) {
 	}
 }
 
-// refuseTaken refuses an address or a node port that another Service holds.
-func refuseTaken(ctx context.Context, object runtime.Object) field.ErrorList {
+func validateService(ctx context.Context, object runtime.Object) field.ErrorList {
 	service := object.(*corev1.Service)
+	return append(refuseLeftovers(&service.Spec), refuseTaken(ctx, service)...)
+}
+
+// refuseLeftovers refuses the defaults of another type, which a copy of a stored Service carries.
+func refuseLeftovers(spec *corev1.ServiceSpec) (errs field.ErrorList) {
+	if spec.AllocateLoadBalancerNodePorts != nil && spec.Type != corev1.ServiceTypeLoadBalancer {
+		errs = append(errs, field.Forbidden(field.NewPath("spec", "allocateLoadBalancerNodePorts"), "only a LoadBalancer may have it"))
+	}
+	if spec.ExternalTrafficPolicy != "" && !kinds.ReachableFromOutside(spec) {
+		errs = append(errs, field.Invalid(field.NewPath("spec", "externalTrafficPolicy"), spec.ExternalTrafficPolicy, "only a Service that is reachable from outside may have it"))
+	}
+	return errs
+}
+
+// refuseTaken refuses an address or a node port that another Service holds.
+func refuseTaken(ctx context.Context, service *corev1.Service) field.ErrorList {
 	held, spec := heldByOthers(ctx, service), field.NewPath("spec")
 	if held.addresses.Has(service.Spec.ClusterIP) {
 		return field.ErrorList{field.Invalid(spec.Child("clusterIPs"), service.Spec.ClusterIPs, "provided IP is already allocated")}

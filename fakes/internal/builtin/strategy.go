@@ -177,7 +177,7 @@ func (s strategy) ignoredFields() string {
 	case s.kind.name == "Deployment":
 		return `{"f:metadata":{"f:labels":{}},"f:spec":{}}`
 	case s.kind.name == "Pod":
-		return `{"f:metadata":{"f:ownerReferences":{}},"f:spec":{}}`
+		return `{"f:metadata":{"f:deletionTimestamp":{},"f:ownerReferences":{}},"f:spec":{}}`
 	}
 	return `{"f:spec":{}}`
 }

@@ -35,7 +35,7 @@ func groups() []group {
 			{name: "ResourceQuota", plural: "resourcequotas", short: "quota", traits: hasStatus | returnsDeleted},
 			{name: "Secret", plural: "secrets", selectable: secretFields, setDefaults: foldStringData, validateUpdate: keepImmutableSecret},
 			{name: "Service", plural: "services", short: "svc", traits: hasStatus | createOnUpdate | returnsDeleted | inAll,
-				validName: serviceName, selectable: serviceFields, onCreate: allocate, onUpdate: updateService, validate: refuseTaken,
+				validName: serviceName, selectable: serviceFields, onCreate: allocate, onUpdate: updateService, validate: validateService,
 				unserved: []string{"proxy"}},
 			{name: "ServiceAccount", plural: "serviceaccounts", short: "sa", traits: returnsDeleted, unserved: []string{"token"}},
 		}},

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/escape"
+	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/reports"
 )
 
@@ -28,7 +30,8 @@ type T interface {
 //
 // It saves the trace of each failure under testdata/racer, and replays the
 // traces found there first: commit them, and they are a regression suite.
-// With -short, a search beyond one move in the hand-made world is cut down.
+// With -short, a search beyond one move in the hand-made world is cut down. With -v it tells of
+// its progress. If the test's deadline draws near it stops, reports what it has, and fails.
 // The result is nil if the scenario is not valid.
 func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 	t.Helper()
@@ -37,6 +40,10 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 	}
 	if short := flag.Lookup("test.short"); short != nil && short.Value.String() == "true" {
 		options = append(slices.Clip(options), shorten)
+	}
+	options = append(slices.Clip(options), withinDeadlineOf(t))
+	if verbose := flag.Lookup("test.v"); verbose != nil && verbose.Value.String() != "false" {
+		options = append(options, WithStatus(logStatus(t)))
 	}
 	settings, err := newSettings(options)
 	if err != nil {
@@ -50,6 +57,39 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 		}
 	}
 	return c.explore()
+}
+
+// withinDeadlineOf ends the search before go test's timeout would, which throws away all that was found.
+func withinDeadlineOf(t T) Option {
+	timed, ok := t.(interface{ Deadline() (time.Time, bool) })
+	if !ok {
+		return nil
+	}
+	deadline, ok := timed.Deadline()
+	if !ok {
+		return nil
+	}
+	margin := min(time.Until(deadline)/10, 10*time.Second)
+	return func(s *settings) { s.Deadline = deadline.Add(-margin) }
+}
+
+// logStatus tells of each finding when it is first seen, and of a long search's progress.
+func logStatus(t T) func(Status) {
+	const interval = 10 * time.Second
+	last := time.Now()
+	return func(status Status) {
+		switch {
+		case status.Found != "":
+			t.Logf("racer: looking into %s", escape.Line(status.Found))
+		case time.Since(last) < interval:
+		case status.Left > 0:
+			last = time.Now()
+			t.Logf("racer: %d schedules, %d findings; %d first moves left, about %s", status.Schedules, status.Findings, status.Left, status.Remaining.Round(time.Second))
+		default:
+			last = time.Now()
+			t.Logf("racer: %d schedules, %d findings", status.Schedules, status.Findings)
+		}
+	}
 }
 
 func shorten(s *settings) {
@@ -130,7 +170,7 @@ func (c *checker) explore() *reports.Result {
 	if c.single() {
 		// No one case has to show what the scenario expects.
 		result.Expected, result.ExpectedDeeper = nil, slices.Concat(result.Expected, result.ExpectedDeeper)
-		if property, ok := c.t.(*rapid.T); ok && result.Reason == search.NoMoveApplied {
+		if property, ok := c.t.(*rapid.T); ok && result.Reason == explore.NoMoveApplied {
 			// rapid draws another case, and fails if too few are of use.
 			property.SkipNow()
 		}

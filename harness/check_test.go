@@ -108,7 +108,7 @@ func TestCheckWithinRapid(t *testing.T) {
 	if schedules == 0 {
 		t.Error("no schedule ran")
 	}
-	wantKinds(t, explore(t, pruning(unguarded), harness.WithSchedule(harness.Schedule{0})), reports.DeletedReplacement)
+	wantKinds(t, explore(t, pruning(unguarded), harness.WithSchedule(harness.Schedule{0})), reports.DeletedUnowned)
 }
 
 func FuzzSafePruner(f *testing.F) {

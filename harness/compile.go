@@ -2,26 +2,21 @@ package harness
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/racer/racer/internal/fieldpath"
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/internal/moves"
-	"github.com/racer/racer/internal/runner"
-	"github.com/racer/racer/internal/search"
-	"github.com/racer/racer/internal/verdict"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
@@ -31,45 +26,56 @@ const (
 	defaultMaxCalls = 10_000
 )
 
+// toolRecords are the private bookkeeping of helm and kapp. The name also picks one that does not exist yet.
+var toolRecords = []Selector{
+	{Kind: "Secret", Labels: "owner=helm"}, {Name: "sh.helm.release.v1.*"},
+	{Kind: "ConfigMap", Labels: "kapp.k14s.io/is-app"}, {Kind: "ConfigMap", Labels: "kapp.k14s.io/is-app-change"},
+}
+
+// quietLogger keeps controller-runtime from printing a stack when a subject uses
+// its global logger and nobody has set that. One that has been set stays.
+var quietLogger = sync.OnceFunc(func() { log.SetLogger(logr.New(log.NullLogSink{})) })
+
 // compile checks a scenario and puts it in the engine's terms.
-func (s *Scenario) compile(settings *settings) (*search.Spec, error) {
-	if err := s.validate(); err != nil {
+func (s *Scenario) compile(settings *settings) (*model.Scenario, error) {
+	if err := cmp.Or(s.validateSubjects(), s.validate()); err != nil {
 		return nil, err
 	}
-	if settings.Worlds = cmp.Or(s.WorldCount, defaultWorlds); settings.short {
+	quietLogger()
+	settings.Worlds = cmp.Or(s.WorldCount, defaultWorlds)
+	if settings.short {
 		settings.Worlds = min(settings.Worlds, shortWorlds)
 	}
 	scheme := cmp.Or(s.Scheme, builtInScheme())
-	spec := &search.Spec{
-		Name: s.Name,
-		Run: runner.Spec{
-			Backend: string(cmp.Or(s.Backend, settings.backend)), Cast: s.cast(scheme), Schemas: moves.Schemas{Scheme: scheme},
-			Attempts: cmp.Or(s.Attempts, defaultAttempts), MaxCalls: cmp.Or(s.MaxCalls, defaultMaxCalls), Timeout: cmp.Or(s.Timeout, defaultTimeout),
-			Collector: s.GarbageCollector || s.CollectorInGaps, Stale: s.StaleReads == On || s.StaleReads == Default && s.Reconciler != nil,
-		},
-		Moves: moves.Rules{Only: s.OnlyMoves, Faults: s.Faults, Collector: s.CollectorInGaps, EveryGap: settings.everyGap},
-		Rules: verdict.Rules{ProtectStrangers: s.ProtectStrangers, Faults: s.Faults},
+	spec := &model.Scenario{
+		Name: s.Name, Backend: string(cmp.Or(s.Backend, settings.backend)), Scheme: scheme,
+		Setup: bind(s.Setup), Change: bind(s.Change), Cluster: bind(s.Cluster), Reset: s.Reset,
+		OnlyMoves: s.OnlyMoves, ProtectStrangers: s.ProtectStrangers, StaleReads: s.StaleReads == On, Faults: s.Faults,
+		Collector: s.GarbageCollector || s.CollectorInGaps, CollectorInGaps: s.CollectorInGaps, Workloads: s.Workloads, VirtualTime: s.VirtualTime,
+		Attempts: cmp.Or(s.Attempts, defaultAttempts), MaxCalls: cmp.Or(s.MaxCalls, defaultMaxCalls), Timeout: cmp.Or(s.Timeout, defaultTimeout),
+	}
+	for _, index := range s.Indexes {
+		spec.Indexes = append(spec.Indexes, model.Index(index))
 	}
 	for _, move := range s.Moves {
-		spec.Moves.Custom = append(spec.Moves.Custom, move.Name)
+		spec.Moves = append(spec.Moves, model.CustomMove{Name: move.Name, Do: bind(move.Do)})
 	}
 	for _, check := range s.Checks {
-		spec.Rules.Checks = append(spec.Rules.Checks, verdict.Check{Name: check.Name, Holds: func(h *history.History) error {
+		spec.Checks = append(spec.Checks, model.Check{Name: check.Name, Holds: func(h *model.History) error {
 			return check.Holds(&Run{history: h, scheme: scheme})
 		}})
 	}
 	if err := s.compileSelectors(spec); err != nil {
 		return nil, err
 	}
-	return spec, s.compileWorlds(spec, scheme, settings.world)
+	if err := s.compileWorlds(spec, scheme, settings.world); err != nil {
+		return nil, err
+	}
+	return spec, s.compileSubjects(spec)
 }
 
 func (s *Scenario) validate() error {
 	switch {
-	case s.Subject == nil && s.Reconciler == nil:
-		return errors.New("it needs a Subject or a Reconciler")
-	case s.Subject != nil && s.Reconciler != nil:
-		return errors.New("it has both a Subject and a Reconciler")
 	case s.Attempts < 0 || s.Timeout < 0 || s.MaxCalls < 0:
 		return errors.New("its Attempts, Timeout and MaxCalls cannot be negative")
 	case s.Backend != "" && s.Backend != Fake && s.Backend != Envtest:
@@ -92,7 +98,8 @@ func (s *Scenario) validate() error {
 	}
 	kinds := slices.Concat(s.Expect, s.ExpectDeeper)
 	for _, allowance := range s.Allow {
-		if kinds = append(kinds, allowance.Kind); strings.TrimSpace(allowance.Reason) == "" {
+		kinds = append(kinds, allowance.Kind)
+		if strings.TrimSpace(allowance.Reason) == "" {
 			return fmt.Errorf("allowing %q needs a reason", allowance.Kind)
 		}
 	}
@@ -102,21 +109,25 @@ func (s *Scenario) validate() error {
 		}
 	}
 	for _, kind := range s.OnlyMoves {
-		if !moves.IsRival(kind) && !slices.Contains(moves.Faults, kind) && kind != reports.MoveStaleRead && kind != reports.MoveCollect {
+		if !slices.Contains(reports.AllMoveKinds(), kind) {
 			return fmt.Errorf("unknown kind of move %q", kind)
 		}
 	}
 	return nil
 }
 
-func (s *Scenario) compileSelectors(spec *search.Spec) error {
+func (s *Scenario) compileSelectors(spec *model.Scenario) error {
+	ignore := s.Ignore
+	if !s.RaceToolRecords {
+		ignore = slices.Concat(ignore, toolRecords)
+	}
 	for _, group := range []struct {
 		name string
 		from []Selector
 		into *kube.Selectors
 	}{
-		{"SubjectOnly", s.SubjectOnly, &spec.Moves.SubjectOnly}, {"Ignore", s.Ignore, &spec.Ignore},
-		{"Protect", s.Protect, &spec.Rules.Protect}, {"Own", s.Own, &spec.Rules.Own},
+		{"SubjectOnly", s.SubjectOnly, &spec.SubjectOnly}, {"Ignore", ignore, &spec.Ignore},
+		{"Protect", s.Protect, &spec.Protect}, {"Own", s.Own, &spec.Own},
 	} {
 		for i, selector := range group.from {
 			compiled, err := selector.compile()
@@ -126,7 +137,7 @@ func (s *Scenario) compileSelectors(spec *search.Spec) error {
 			*group.into = append(*group.into, compiled)
 		}
 	}
-	spec.Moves.SubjectOnly = append(spec.Moves.SubjectOnly, spec.Ignore...)
+	spec.SubjectOnly = append(spec.SubjectOnly, spec.Ignore...)
 	for i, allowance := range s.Allow {
 		on, err := allowance.On.compile()
 		if err == nil && len(on.Fields) > 0 {
@@ -135,7 +146,7 @@ func (s *Scenario) compileSelectors(spec *search.Spec) error {
 		if err != nil {
 			return fmt.Errorf("allowance %d: %w", i+1, err)
 		}
-		spec.Allow = append(spec.Allow, search.Allowance{Kind: allowance.Kind, On: on, Reason: allowance.Reason})
+		spec.Allow = append(spec.Allow, model.Allowance{Kind: allowance.Kind, On: on, Reason: allowance.Reason})
 	}
 	return nil
 }
@@ -160,38 +171,4 @@ func (s Selector) compile() (compiled kube.Selector, err error) {
 		compiled.Fields = append(compiled.Fields, field)
 	}
 	return compiled, nil
-}
-
-// cast binds the scenario's functions to one worker's clients.
-func (s *Scenario) cast(scheme *runtime.Scheme) func(runner.Seat) (runner.Actors, error) {
-	return func(seat runner.Seat) (runner.Actors, error) {
-		makerFor := func(actor reports.Actor) *envMaker {
-			return &envMaker{seat: seat, actor: actor, scheme: scheme, indexes: s.Indexes}
-		}
-		bind := func(maker *envMaker, action func(context.Context, *Env) error) runner.Action {
-			if action == nil {
-				return nil
-			}
-			return func(ctx context.Context) error {
-				env, err := maker.env(rest.ImpersonationConfig{})
-				if err != nil {
-					return err
-				}
-				return action(ctx, env)
-			}
-		}
-		subject, rival, cluster := makerFor(reports.Subject), makerFor(reports.Rival), makerFor(reports.Cluster)
-		actors := runner.Actors{
-			Subject: bind(subject, s.Subject), Setup: bind(cluster, s.Setup), Cluster: bind(cluster, s.Cluster),
-			Reset: s.Reset, Moves: map[string]runner.Action{},
-		}
-		for _, move := range s.Moves {
-			actors.Moves[move.Name] = bind(rival, move.Do)
-		}
-		env, err := subject.env(rest.ImpersonationConfig{})
-		if s.Reconciler != nil {
-			actors.Reconciler = func() reconcile.Reconciler { return s.Reconciler(env.As("")) }
-		}
-		return actors, err
-	}
 }

@@ -41,11 +41,17 @@ func TestAllowAndExpect(t *testing.T) {
 	wantKinds(t, explore(t, scenario), reports.DeletedUnowned)
 }
 
-func TestStrangersAreANoteUnlessProtected(t *testing.T) {
+func TestStrangersAreAtMostANoteUnlessProtected(t *testing.T) {
 	scenario := harness.Scenario{Given: given(configMap("web")), Subject: setting("size", func(*corev1.ConfigMap) string { return "large" })}
 	result := explore(t, scenario)
 	wantKinds(t, result)
-	wantWords(t, strings.Join(result.Notes, "\n"), "stranger's ConfigMap")
+	if len(result.Notes) > 0 {
+		t.Errorf("to write to an object that nobody controls is worth no note:\n%s", result)
+	}
+	deleting := harness.Scenario{Given: scenario.Given, Subject: func(ctx context.Context, env *harness.Env) error {
+		return client.IgnoreNotFound(env.Client.Delete(ctx, configMap("web")))
+	}}
+	wantWords(t, strings.Join(explore(t, deleting).Notes, "\n"), "deletes a stranger's ConfigMap")
 
 	scenario.ProtectStrangers = true
 	for _, own := range [][]harness.Selector{nil, {{Labels: "app=demo"}}} {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/racer/racer/internal/deletion"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/internal/runner"
+	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
 )
 
@@ -49,7 +49,7 @@ type DeletionUser struct {
 // Table tries each path as each user. The paths through an owner or a namespace
 // need kube-controller-manager besides envtest's binaries.
 func (g DeletionGuard) Table(ctx context.Context) (table *DeletionTable, err error) {
-	err = runner.Shielded(func() error {
+	err = subject.Shielded(func() error {
 		spec, err := g.compile()
 		if err != nil {
 			return err

@@ -48,8 +48,8 @@ func ExampleExplore() {
 		fmt.Printf("%s %s: guard with the %s\n", finding.Kind, finding.Case.Schedule[0].Gap, finding.Fix.Guard)
 	}
 	// Output:
-	// deleted-replacement before DELETE ConfigMap default/web: guard with the uid
 	// deleted-unowned before DELETE ConfigMap default/web: guard with the resourceVersion
+	// deleted-replacement before DELETE ConfigMap default/web: guard with the uid
 }
 
 func ExampleReplay() {

@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/racer/racer/internal/controlplane"
-	"github.com/racer/racer/internal/runner"
-	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
 )
 
@@ -16,8 +17,8 @@ import (
 // means that the scenario or an option is not valid, or that the backend cannot
 // start. If the context ends, the result holds what was found until then.
 func Explore(ctx context.Context, scenario Scenario, options ...Option) (*reports.Result, error) {
-	result, err := scenario.run(ctx, options, func(spec *search.Spec, settings *settings) (*reports.Result, error) {
-		return search.Explore(ctx, spec, settings.Options)
+	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
+		return explore.Explore(ctx, spec, settings.Options)
 	})
 	if err != nil || scenario.instead != nil {
 		return result, err
@@ -36,8 +37,9 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 	if scenario.Name == "" {
 		scenario.Name = trace.Scenario
 	}
-	result, err := scenario.run(ctx, options, func(spec *search.Spec, _ *settings) (*reports.Result, error) {
-		return search.Replay(ctx, spec, &trace.Case)
+	scenario.Instances = max(scenario.Instances, trace.Case.Instances)
+	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
+		return explore.Replay(ctx, spec, &trace.Case, settings.Options)
 	})
 	if err != nil || scenario.instead != nil {
 		return result, err
@@ -50,7 +52,7 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 }
 
 // run does what Explore and Replay share.
-func (s *Scenario) run(ctx context.Context, options []Option, work func(*search.Spec, *settings) (*reports.Result, error)) (result *reports.Result, err error) {
+func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.Scenario, *settings) (*reports.Result, error)) (result *reports.Result, err error) {
 	settings, err := newSettings(options)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,7 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*search.
 			return nil, err
 		}
 	}
-	err = runner.Shielded(func() (err error) {
+	err = subject.Shielded(func() (err error) {
 		if s.instead != nil {
 			if result, err = s.instead(ctx); err == nil {
 				result.Name, result.Expected = s.Name, s.Expect
@@ -90,15 +92,16 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*search.
 }
 
 // confirm replays each finding on a real server.
-func confirm(ctx context.Context, spec *search.Spec, result *reports.Result) {
+func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result) {
 	onEnvtest := *spec
-	onEnvtest.Run.Backend = string(Envtest)
+	onEnvtest.Backend = string(Envtest)
 	for i := range result.Findings {
 		finding := &result.Findings[i]
-		if finding.Confirmation = (&reports.Confirmation{Confirmed: true}); result.Backend == string(Envtest) {
+		finding.Confirmation = &reports.Confirmation{Confirmed: true}
+		if result.Backend == string(Envtest) {
 			continue
 		}
-		again, err := search.Replay(ctx, &onEnvtest, finding.Case)
+		again, err := explore.Replay(ctx, &onEnvtest, finding.Case, explore.Options{})
 		switch {
 		case err != nil:
 			finding.Confirmation = &reports.Confirmation{Reason: err.Error()}

@@ -1,4 +1,4 @@
 package harness
 
 // WithEveryGap turns off the skipping of moves that cannot matter.
-func WithEveryGap() Option { return func(s *settings) { s.everyGap = true } }
+func WithEveryGap() Option { return func(s *settings) { s.EveryGap = true } }

@@ -121,9 +121,14 @@ func twins() map[string]judged {
 		return []harness.Selector{{Kind: "ConfigMap", Fields: []string{field}}}
 	}
 	return map[string]judged{
-		"delete by name":         {pruning(unguarded), kinds(reports.DeletedReplacement, reports.DeletedUnowned)},
-		"delete by UID":          {pruning(byUID), kinds(reports.DeletedUnowned)},
-		"delete by version":      {pruning(byVersion), nil},
+		"delete by name":    {pruning(unguarded), kinds(reports.DeletedReplacement, reports.DeletedUnowned)},
+		"delete by UID":     {pruning(byUID), kinds(reports.DeletedUnowned)},
+		"delete by version": {pruning(byVersion), nil},
+		"watch missing":     {mirror{unwatched: true}.scenario("web"), kinds(reports.NotWoken)},
+		"labels taken for granted": {harness.Scenario{Given: web, Subject: onWeb(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			web.Labels["seen"] = "yes"
+			return env.Client.Update(ctx, web)
+		})}, kinds(reports.Panicked)},
 		"409 dropped":            {harness.Scenario{Given: web, Subject: droppingErrors(pruner(byVersion))}, kinds(reports.Unfinished)},
 		"409 dropped and woken":  {harness.Scenario{Given: web, Reconciler: reconcilerOf(droppingErrors(pruner(byVersion)))}, nil},
 		"stops partway on a 409": {harness.Scenario{Given: web, Subject: replacing(func(error) error { return nil })}, kinds(reports.Unfinished)},

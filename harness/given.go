@@ -21,8 +21,8 @@ import (
 	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/internal/runner"
-	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/subject"
 )
 
 var builtInScheme = sync.OnceValue(func() *runtime.Scheme {
@@ -32,8 +32,8 @@ var builtInScheme = sync.OnceValue(func() *runtime.Scheme {
 	return scheme
 })
 
-// compileWorlds fills in the worlds, and the CRDs and the reconciled kind that follow from them.
-func (s *Scenario) compileWorlds(spec *search.Spec, scheme *runtime.Scheme, only *World) error {
+// compileWorlds fills in the worlds, and the CRDs that follow from them.
+func (s *Scenario) compileWorlds(spec *model.Scenario, scheme *runtime.Scheme, only *World) error {
 	plain := World{Given: s.Given, Input: s.Input}
 	if only != nil {
 		plain = *only
@@ -46,10 +46,10 @@ func (s *Scenario) compileWorlds(spec *search.Spec, scheme *runtime.Scheme, only
 		spec.Plain = &premise
 	}
 	if s.Worlds != nil && only == nil {
-		spec.Generate = func(seed int) (runner.Premise, error) {
+		spec.Generate = func(seed int) (model.World, error) {
 			world, err := s.generate(seed)
 			if err != nil {
-				return runner.Premise{}, err
+				return model.World{}, err
 			}
 			generated, crds, err := world.premise(scheme)
 			if len(crds) > 0 {
@@ -64,21 +64,17 @@ func (s *Scenario) compileWorlds(spec *search.Spec, scheme *runtime.Scheme, only
 	if s.Scheme != nil {
 		spec.Implied = impliedCRDs(scheme, spec.CRDs, premise.Given)
 	}
-	if s.Reconciler != nil {
-		spec.Run.For, err = s.reconciledKind(scheme, premise.Given)
-		spec.Rules.For = spec.Run.For
-	}
-	return err
+	return nil
 }
 
 func (s *Scenario) generate(seed int) (world World, err error) {
-	if err := runner.Shielded(func() error { world = s.Worlds.Example(seed); return nil }); err != nil {
+	if err := subject.Shielded(func() error { world = s.Worlds.Example(seed); return nil }); err != nil {
 		return world, fmt.Errorf("generating a world: %w", err)
 	}
 	return world, nil
 }
 
-func (w World) premise(scheme *runtime.Scheme) (premise runner.Premise, crds []*backend.CRD, err error) {
+func (w World) premise(scheme *runtime.Scheme) (premise model.World, crds []*backend.CRD, err error) {
 	if w.Input != nil {
 		if premise.Input, err = json.Marshal(w.Input); err != nil {
 			return premise, nil, fmt.Errorf("the input must be encodable as JSON: %w", err)
@@ -183,20 +179,4 @@ func impliedCRDs(scheme *runtime.Scheme, known []*backend.CRD, given []*kube.Obj
 		}
 	}
 	return implied
-}
-
-func (s *Scenario) reconciledKind(scheme *runtime.Scheme, given []*kube.Object) (schema.GroupKind, error) {
-	if s.For != nil {
-		gvk, err := kindOf(s.For, scheme)
-		if err != nil {
-			err = fmt.Errorf("the object in For: %w", err)
-		}
-		return gvk.GroupKind(), err
-	}
-	for _, o := range given {
-		if kind := o.GroupVersionKind().GroupKind(); kind != kube.NamespaceKind {
-			return kind, nil
-		}
-	}
-	return schema.GroupKind{}, errors.New("a Reconciler needs For, or a given object of the kind that it serves")
 }

@@ -3,27 +3,30 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/reports"
 )
 
-// Option says how a scenario is searched. With none, racer tries every
-// one-move schedule on the fake, with one worker.
+// Option says how a scenario is searched. With none, racer tries the
+// one-move schedules on the fake, with one worker.
 type Option func(*settings)
 
 type settings struct {
-	search.Options
+	explore.Options
 	backend  Backend
 	world    *World
 	confirm  bool
 	baseline string
 	// traceDir is nil for the default.
-	traceDir        *string
-	short, everyGap bool
+	traceDir *string
+	short    bool
+	// watchers are told of the search's status.
+	watchers []func(Status)
 }
 
 const (
@@ -32,7 +35,7 @@ const (
 )
 
 func newSettings(options []Option) (*settings, error) {
-	s := &settings{Options: search.Options{Workers: 1, Seed: 1}, backend: Fake}
+	s := &settings{Options: explore.Options{Workers: 1, Seed: 1}, backend: Fake}
 	for _, option := range options {
 		if option != nil {
 			option(s)
@@ -43,12 +46,21 @@ func newSettings(options []Option) (*settings, error) {
 		return nil, fmt.Errorf("unknown backend %q: want %s or %s", s.backend, Fake, Envtest)
 	case s.Workers < 1:
 		return nil, fmt.Errorf("%d workers: want 1 or more", s.Workers)
-	case s.Depth < 0 || s.Depth > search.MaxDepth || len(s.Picks) > search.MaxDepth:
-		return nil, fmt.Errorf("a schedule has 1 to %d moves", search.MaxDepth)
+	case s.Depth < 0 || s.Depth > explore.MaxDepth || len(s.Picks) > explore.MaxDepth:
+		return nil, fmt.Errorf("a schedule has 1 to %d moves", explore.MaxDepth)
+	case s.FailOnTakes != "" && !slices.Contains(reports.AllTakes(), s.FailOnTakes):
+		return nil, fmt.Errorf("no finding takes %q: want one of %v", s.FailOnTakes, reports.AllTakes())
+	case s.FailOnLoses != "" && !slices.Contains(reports.AllLosses(), s.FailOnLoses):
+		return nil, fmt.Errorf("no finding loses %q: want one of %v", s.FailOnLoses, reports.AllLosses())
 	case s.Runs < 0 || s.Duration < 0:
 		return nil, errors.New("a budget cannot be negative")
 	case s.Shard != nil && (s.Shard.Index < 0 || s.Shard.Index >= s.Shard.Count):
 		return nil, fmt.Errorf("shard %d/%d: want an index from 0 up to the count less one", s.Shard.Index, s.Shard.Count)
+	}
+	s.Progress = func(status explore.Status) {
+		for _, tell := range s.watchers {
+			tell(Status(status))
+		}
 	}
 	return s, nil
 }
@@ -68,7 +80,7 @@ func WithDepth(moves int) Option { return func(s *settings) { s.Depth = moves } 
 // deeper ones, with generated worlds in between.
 func WithRuns(schedules int) Option { return func(s *settings) { s.Runs = schedules } }
 
-// WithDuration is [WithRuns] with a budget of time. Shrinking a finding may take longer.
+// WithDuration is [WithRuns] with a budget of time, which shrinking shares. It may run a tenth over, and one run.
 func WithDuration(budget time.Duration) Option { return func(s *settings) { s.Duration = budget } }
 
 // WithSeed seeds the generated worlds and the random schedules. The default is 1.
@@ -88,8 +100,43 @@ func WithBaseline(path string) Option { return func(s *settings) { s.baseline = 
 
 // WithProgress is called as the search goes, never twice at once, with the counts so far.
 func WithProgress(report func(schedules, findings int)) Option {
-	return func(s *settings) { s.Progress = report }
+	if report == nil {
+		return nil
+	}
+	return WithStatus(func(status Status) { report(status.Schedules, status.Findings) })
 }
+
+// Status is how far a search has got.
+type Status struct {
+	Schedules, Findings int
+	// Left counts the one-move schedules still to try, and Remaining is about how long they will take.
+	Left      int
+	Remaining time.Duration
+	// Found, if not empty, describes a finding that has just been seen, and is yet to be confirmed and shrunk.
+	Found string
+}
+
+// WithStatus is [WithProgress] with all that is known.
+func WithStatus(report func(Status)) Option {
+	return func(s *settings) {
+		if report != nil {
+			s.watchers = append(s.watchers, report)
+		}
+	}
+}
+
+// WithExhaustive tries each one-move schedule by itself. By default a group of edits stands in
+// for its members, two objects for all that are like them, and one fault for those that a line handles alike.
+func WithExhaustive() Option { return func(s *settings) { s.Exhaustive = true } }
+
+// WithFailOn sets the least finding that fails: one that takes no more than takes,
+// and loses no less than loses. Either may be empty for any. The others are reported as allowed.
+func WithFailOn(takes reports.Takes, loses reports.Loses) Option {
+	return func(s *settings) { s.FailOnTakes, s.FailOnLoses = takes, loses }
+}
+
+// WithAllSteps has stories leave no step out.
+func WithAllSteps() Option { return func(s *settings) { s.WholeStories = true } }
 
 // WithTraceDir is where [Check] saves and looks for traces, in place of
 // testdata/racer. With an empty path it does neither.
@@ -106,7 +153,7 @@ type Schedule []uint64
 
 // Schedules generates schedules of one to three moves, for [WithSchedule].
 func Schedules() *rapid.Generator[Schedule] {
-	return rapid.Map(search.Picks(1, 3), func(picks []uint64) Schedule { return picks })
+	return rapid.Map(explore.Picks(1, 3), func(picks []uint64) Schedule { return picks })
 }
 
 // WithSchedule runs this schedule, and the shorter ones that it starts with, in place of a search.

@@ -11,20 +11,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
 // Run is the record of one finished run, for checks to judge.
 type Run struct {
-	history *history.History
+	history *model.History
 	scheme  *runtime.Scheme
 }
 
 // Call is one API request in a run.
 type Call struct {
 	Actor reports.Actor
+	// Lane names the instance or the peer that made the call. Its Actor is the subject too.
+	Lane string
 	// Attempt counts the subject's attempts from 1. It is 0 for other actors.
 	Attempt     int
 	Verb        reports.Verb
@@ -44,7 +46,7 @@ type Change struct {
 	Before, After *unstructured.Unstructured
 }
 
-// Attempt is one run of the subject, or one pass of a reconciler.
+// Attempt is one run of the subject, or one pass of a reconciler over one key, or the life of one manager.
 type Attempt struct {
 	Err error
 	// Output holds the lines given to [Env.Record].
@@ -53,10 +55,11 @@ type Attempt struct {
 
 // Calls returns every call of every actor, in order.
 func (r *Run) Calls() []Call {
-	calls := make([]Call, len(r.history.Steps))
-	for i, step := range r.history.Steps {
+	steps := slices.DeleteFunc(slices.Clone(r.history.Steps), func(s *model.Step) bool { return s.Verb == reports.Deliver || s.Informer })
+	calls := make([]Call, len(steps))
+	for i, step := range steps {
 		calls[i] = Call{
-			Actor: step.Actor, Attempt: step.Attempt, Verb: step.Verb, Object: r.history.Names.Real(step.Object),
+			Actor: step.Actor, Lane: step.Lane, Attempt: step.Attempt, Verb: step.Verb, Object: r.history.Names.Real(step.Object),
 			Subresource: step.Subresource, DryRun: step.DryRun, Status: step.Status, Fault: step.Fault,
 		}
 		for _, change := range step.Changes {

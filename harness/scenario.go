@@ -8,12 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/racer/racer/reports"
 )
 
-// Scenario is a subject and the world that it runs in. Only Subject or Reconciler is required.
+// Scenario is a subject and the world that it runs in. Only one of Manager, Reconciler and Subject is required.
 type Scenario struct {
 	// Name defaults to the test's. Description is one line for lists.
 	Name, Description string
@@ -22,12 +23,22 @@ type Scenario struct {
 	// a controller would be, unless that is a [reconcile.TerminalError].
 	Subject func(ctx context.Context, env *Env) error
 	// Reconciler builds a reconciler to test in place of Subject, afresh for each
-	// run and after each crash. It is run until it settles: again after an error,
-	// a requeue, or a change to any object that it touched.
+	// run and after each crash. It is run from a queue of keys until it settles. A key is queued again
+	// after an error, a requeue, or a change to its object, to what that owns, or to anything that it touched.
 	Reconciler func(env *Env) reconcile.Reconciler
-	// For is the kind that the reconciler serves: each pass reconciles every
-	// object of it. It defaults to the kind of the first given object that is no namespace or CRD.
+	// For is the kind that the reconciler serves. It defaults to the kind of the
+	// first given object that is no namespace or CRD.
 	For client.Object
+	// Manager registers controllers with a real manager, as SetupWithManager does, to test
+	// those in place of Subject. It is called for each run and after each crash. The manager has
+	// its own informers, watches, queues and workers, runs in virtual time, and opens no port.
+	Manager func(mgr manager.Manager) error
+	// ManagerOptions sets the cache, client and controller options that the project's main does.
+	ManagerOptions func(options *manager.Options)
+	// Instances is how many copies of the subject race each other. The default is 1.
+	Instances int
+	// Peers are other real code that races the subject.
+	Peers []Peer
 
 	// Given are the objects that exist before the subject starts, with their
 	// status. Missing namespaces are created, and owner references are linked by name.
@@ -37,13 +48,16 @@ type Scenario struct {
 	Input any
 	// Setup runs once, unraced, after Given is stored. What it leaves counts as given.
 	Setup func(ctx context.Context, env *Env) error
+	// Change runs in each run once the subject has settled, unraced. It might edit a
+	// spec or delete an object. What the subject does about that is raced.
+	Change func(ctx context.Context, env *Env) error
 	// Worlds generates more worlds to try, besides Given and Input if those are set.
 	Worlds *rapid.Generator[World]
 	// WorldCount is how many of those a search with no budget tries. The default is 25; less than 0 is none.
 	WorldCount int
 	// Reset runs before each run, to reset what the subject keeps outside the cluster.
 	Reset func()
-	// Cluster plays the other controllers, after each attempt or pass: it might mark a Deployment ready.
+	// Cluster plays the other controllers, after each attempt or pass: it might mark a Certificate ready.
 	Cluster func(ctx context.Context, env *Env) error
 
 	// Scheme defaults to the built-in kinds. A type in it that has no CRD is
@@ -63,6 +77,8 @@ type Scenario struct {
 	SubjectOnly []Selector
 	// Ignore picks the objects and fields that are neither raced nor judged.
 	Ignore []Selector
+	// RaceToolRecords stops helm's and kapp's own records from being ignored.
+	RaceToolRecords bool
 
 	// Protect picks objects that the subject must not change or delete, and fields that it must not change.
 	Protect []Selector
@@ -82,7 +98,7 @@ type Scenario struct {
 	ExpectDeeper []reports.Kind
 
 	// StaleReads lets [Env.Client] be served earlier states, as by an informer's cache.
-	// The default is on for a Reconciler and off for a Subject.
+	// The default is on for a Manager and a Reconciler, and off for a Subject.
 	StaleReads Switch
 	// Faults lets any call fail, lose its reply, or be where the subject crashes.
 	Faults bool
@@ -90,6 +106,12 @@ type Scenario struct {
 	GarbageCollector bool
 	// CollectorInGaps turns the collector on, and also lets its steps fall in any gap.
 	CollectorInGaps bool
+	// Workloads has Deployments roll out, Jobs complete and claims bind after each attempt
+	// or pass. For a subject that waits for them, they do so without this.
+	Workloads bool
+	// VirtualTime runs the subject in a bubble of testing/synctest, so that its sleeps,
+	// polls and back-offs cost nothing. It must then use no channel or timer that was made outside it.
+	VirtualTime bool
 
 	// Backend, if set, is the only one on which the scenario makes sense.
 	Backend Backend
@@ -133,7 +155,7 @@ type Allowance struct {
 
 // Selector picks objects: those that match all of its parts that are set.
 type Selector struct {
-	// Kind is "Deployment" or "Deployment.apps".
+	// Kind is "Deployment", "Deployment.apps", or whatever else kubectl takes for it, such as "deploy".
 	Kind string
 	// Namespace and Name may hold the wildcards * and ?.
 	Namespace, Name string

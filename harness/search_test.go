@@ -99,7 +99,9 @@ func TestACaseShrinksUntilNothingCanGo(t *testing.T) {
 
 func TestABudgetTriesTheLikeliestFirstAndSaysWhatItLeft(t *testing.T) {
 	whole, cut := explore(t, pruning(unguarded)), explore(t, pruning(unguarded), harness.WithRuns(2))
-	wantKinds(t, cut, whole.Kinds()...)
+	// An ordinary edit comes before a recreate.
+	wantKinds(t, cut, reports.DeletedUnowned)
+	wantWords(t, cut.String(), "partial: ")
 	if cut.Schedules != 2 || cut.Coverage.Depth != 0 || cut.Coverage.Left != whole.Schedules-2 || whole.Coverage.Left != 0 {
 		t.Errorf("whole:\n%s\ncut:\n%s", whole, cut)
 	}

@@ -33,10 +33,6 @@ func TestWhatCannotBeJudgedIsInconclusive(t *testing.T) {
 		"fails":         {func(context.Context, *harness.Env) error { return errors.New("no licence") }, []string{"failed undisturbed", "no licence"}},
 		"panics":        {func(context.Context, *harness.Env) error { panic("oh no") }, []string{"panicked: oh no", "trouble_test.go"}},
 		"exits":         {func(context.Context, *harness.Env) error { runtime.Goexit(); return nil }, []string{"Goexit"}},
-		"panics after a move": {onWeb(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
-			web.Labels["seen"] = "yes"
-			return env.Client.Update(ctx, web)
-		}), []string{"nil map", "recreate-stranger"}},
 		"hangs": {func(ctx context.Context, env *harness.Env) error {
 			err := read(ctx, env)
 			<-release

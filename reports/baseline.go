@@ -48,7 +48,9 @@ func NewBaseline(r *Report) *Baseline {
 	for _, result := range r.results() {
 		for _, f := range result.Findings {
 			if s := result.standingOf(&f); s == standingFail || s == standingKnown {
-				entries = append(entries, baselineEntry{result.Name, f.ID, f.Kind, f.Title})
+				for _, id := range f.allIDs() {
+					entries = append(entries, baselineEntry{result.Name, id, f.Kind, f.Title})
+				}
 			}
 		}
 	}
@@ -94,9 +96,11 @@ func (b *Baseline) Apply(r *Result) {
 		return
 	}
 	for i := range r.Findings {
-		r.Findings[i].Baselined = false
+		r.Findings[i].Baselined = !slices.ContainsFunc(b.idsOf(&r.Findings[i]), func(id string) bool {
+			return !slices.ContainsFunc(b.entries, func(entry baselineEntry) bool { return entry.Scenario == r.Name && entry.ID == id })
+		})
 	}
-	whole := (r.Verdict == Clean || r.Verdict == Violated) && r.Reason == "" && r.Shard == nil
+	whole := (r.Verdict == Clean || r.Verdict == Violated) && r.Reason == "" && r.Shard == nil && r.Coverage.Left == 0
 	for _, entry := range b.entries {
 		if entry.Scenario != r.Name {
 			continue
@@ -104,21 +108,18 @@ func (b *Baseline) Apply(r *Result) {
 		if b.legacy {
 			r.Notes = union(r.Notes, []string{oldBaselineNote})
 		}
-		occurs := false
-		for i := range r.Findings {
-			if b.idOf(&r.Findings[i]) == entry.ID {
-				r.Findings[i].Baselined, occurs = true, true
-			}
-		}
+		occurs := slices.ContainsFunc(r.Findings, func(f Finding) bool { return slices.Contains(b.idsOf(&f), entry.ID) })
 		if !occurs && whole {
 			r.Notes = union(r.Notes, []string{fmt.Sprintf("the baseline entry %q no longer occurs", entry.ID)})
 		}
 	}
 }
 
-func (b *Baseline) idOf(f *Finding) string {
+func (b *Baseline) idsOf(f *Finding) []string {
 	if b.legacy {
-		return cmp.Or(f.LegacyID, f.ID)
+		return []string{cmp.Or(f.LegacyID, f.ID)}
 	}
-	return f.ID
+	return f.allIDs()
 }
+
+func (f *Finding) allIDs() []string { return append([]string{f.ID}, f.OtherIDs...) }

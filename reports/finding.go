@@ -17,13 +17,15 @@ const (
 	Leaked             Kind = "leaked"
 	Duplicated         Kind = "duplicated"
 	NeverSettles       Kind = "never-settles"
+	NotWoken           Kind = "not-woken"
+	Panicked           Kind = "panicked"
 )
 
 // AllKinds returns every kind of finding.
 func AllKinds() []Kind {
 	return []Kind{
 		DeletedReplacement, DeletedUnowned, LostWrite, WroteReplacement, Resurrected,
-		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles,
+		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked,
 	}
 }
 
@@ -39,6 +41,12 @@ type Finding struct {
 	ID string `json:"id"`
 	// LegacyID is the coarser ID that baselines of version 1 list. Several findings may share one.
 	LegacyID string `json:"legacyId,omitempty"`
+	// OtherIDs name the same cause on other kinds of object or, for a command, on other objects.
+	// A baseline covers the finding only if it lists them all.
+	OtherIDs []string `json:"otherIds,omitempty"`
+	// Takes and Loses rank the finding.
+	Takes Takes `json:"takes,omitempty"`
+	Loses Loses `json:"loses,omitempty"`
 	// Title is a short phrase, such as "deleted a recreated object".
 	Title  string `json:"title"`
 	Object Ref    `json:"object,omitzero"`

@@ -123,6 +123,9 @@ func newFindingView(f *Finding) findingView {
 	if f.NoRace {
 		view.Remarks = append(view.Remarks, noRaceText)
 	}
+	if rank := f.rankText(); rank != "" {
+		view.Remarks = append(view.Remarks, rank)
+	}
 	if f.Allowed != "" {
 		view.Remarks = append(view.Remarks, "Allowed: "+f.Allowed)
 	}

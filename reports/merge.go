@@ -94,11 +94,15 @@ func mergeShards(key campaign, shards []*Result) *Result {
 		m.Schedules += s.Schedules
 		m.Cost = Cost{m.Cost.Conflicts + s.Cost.Conflicts, m.Cost.Attempts + s.Cost.Attempts, max(m.Cost.MostAttempts, s.Cost.MostAttempts)}
 		m.Expected, m.ExpectedDeeper = union(m.Expected, s.Expected), union(m.ExpectedDeeper, s.ExpectedDeeper)
-		m.Notes = union(m.Notes, s.Notes)
+		m.Notes, m.Masked = union(m.Notes, s.Notes), union(m.Masked, s.Masked)
+		for _, acquittal := range s.Acquittals {
+			m.addAcquittal(acquittal)
+		}
 		for _, f := range s.Findings {
 			m.addFinding(f)
 		}
 	}
+	m.SortFindings()
 	m.mergeSeeds(shards)
 	reasons := shardReasons(shards)
 	incomplete := len(shards) < key.shards
@@ -111,6 +115,14 @@ func mergeShards(key campaign, shards []*Result) *Result {
 		m.Verdict = Inconclusive
 	}
 	return m
+}
+
+func (r *Result) addAcquittal(more Acquittal) {
+	if i := slices.IndexFunc(r.Acquittals, func(a Acquittal) bool { return a.Name == more.Name }); i >= 0 {
+		r.Acquittals[i].Count += more.Count
+	} else {
+		r.Acquittals = append(r.Acquittals, more)
+	}
 }
 
 // addFinding keeps the shortest story of each cause.
@@ -196,6 +208,7 @@ func mergeCoverage(shards []*Result) Coverage {
 		c.Gaps, c.Moves = max(c.Gaps, s.Coverage.Gaps), max(c.Moves, s.Coverage.Moves)
 		c.Skipped += s.Coverage.Skipped
 		c.Equivalent += s.Coverage.Equivalent
+		c.Represented += s.Coverage.Represented
 		c.Left += s.Coverage.Left
 		c.Worlds += s.Coverage.Worlds
 		c.Depth = min(c.Depth, s.Coverage.Depth)

@@ -27,8 +27,11 @@ const (
 
 // newest is the version in which this release writes a kind of file.
 func (k fileKind) newest() int {
-	if k == baselineFile {
+	switch k {
+	case baselineFile:
 		return baselineVersion
+	case traceFile:
+		return TraceVersion
 	}
 	return Version
 }

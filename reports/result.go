@@ -2,8 +2,11 @@ package reports
 
 import "slices"
 
-// Version is the format version of the reports and traces that this release writes.
-const Version = 1
+// Version is the format version of the reports that this release writes, and TraceVersion that of its traces.
+const (
+	Version      = 1
+	TraceVersion = 2
+)
 
 // Report gathers the results of one or more scenarios.
 type Report struct {
@@ -40,6 +43,10 @@ type Result struct {
 	Expected []Kind `json:"expected,omitempty"`
 	// ExpectedDeeper lists further kinds that a deeper search may show.
 	ExpectedDeeper []Kind `json:"expectedDeeper,omitempty"`
+	// Acquittals counts, by the name of the rule, the objects that ended as in no control and were accepted all the same.
+	Acquittals []Acquittal `json:"acquittals,omitempty"`
+	// Masked names the fields that differ from run to run by themselves, and were not compared.
+	Masked []string `json:"masked,omitempty"`
 	// Notes are worth knowing and do not fail the run.
 	Notes []string `json:"notes,omitempty"`
 	// Seed is the seed of the random part of the search, if there was one.
@@ -50,6 +57,12 @@ type Result struct {
 	Origin string `json:"origin,omitempty"`
 	// DeletionTable is set for a deletion guard.
 	DeletionTable *DeletionTable `json:"deletionTable,omitempty"`
+}
+
+// Acquittal is a rule of the verdict, and how often it accepted an outcome.
+type Acquittal struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
 }
 
 // Shard names one of Count disjoint parts of a campaign. Index starts at 0.
@@ -67,6 +80,9 @@ type Coverage struct {
 	Skipped int `json:"skipped"`
 	// Equivalent counts one-move schedules left out because they must end like another run.
 	Equivalent int `json:"equivalent"`
+	// Represented counts one-move schedules left out because a like one stood in for them:
+	// a group of edits, a like object or a like fault. An exhaustive search has none.
+	Represented int `json:"represented,omitempty"`
 	// Depth is the number of moves up to which every schedule was tried.
 	Depth int `json:"depth"`
 	// Left counts the one-move schedules that the budget did not reach.

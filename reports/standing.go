@@ -86,6 +86,9 @@ func (r *Result) headline() string {
 			parts = append(parts, counted(n, class.noun))
 		}
 	}
+	if left := r.Coverage.Left; left > 0 {
+		parts = append(parts, fmt.Sprintf("partial: %s untried", counted(left, "first move")))
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -141,7 +144,7 @@ func (r *Result) covered() string {
 	} else {
 		text += "; no depth complete"
 	}
-	if omitted := tally(share{c.Skipped, "skipped"}, share{c.Equivalent, "equivalent"}, share{c.Left, "left untried"}); omitted != "" {
+	if omitted := tally(share{c.Skipped, "skipped"}, share{c.Equivalent, "equivalent"}, share{c.Represented, "stood in for"}, share{c.Left, "left untried"}); omitted != "" {
 		text += "; " + omitted
 	}
 	if r.Seed != nil {

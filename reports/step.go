@@ -15,6 +15,10 @@ const (
 	Collector Actor = "collector"
 	// Cluster is the scenario's stand-in for other controllers.
 	Cluster Actor = "cluster"
+	// Workloads rolls out Deployments, runs pods, and the like.
+	Workloads Actor = "workloads"
+	// User makes the scenario's Change. Instances and peers go by their own names.
+	User Actor = "user"
 )
 
 // Verb is the kind of an API call.
@@ -31,6 +35,16 @@ const (
 	Apply            Verb = "APPLY"
 	Delete           Verb = "DELETE"
 	DeleteCollection Verb = "DELETECOLLECTION"
+)
+
+// The actions that are no call, and have a gap all the same.
+const (
+	// Deliver hands a watch event to the subject.
+	Deliver Verb = "EVENT"
+	// Reconcile begins a pass of a reconciler over one object.
+	Reconcile Verb = "RECONCILE"
+	// Progress is a turn of the collector and the workloads.
+	Progress Verb = "PROGRESS"
 )
 
 // Ref names an object or, without a name, a collection.
@@ -76,6 +90,8 @@ type Step struct {
 	// Stale is set when the read was served from an earlier state.
 	Stale  *Stale  `json:"stale,omitempty"`
 	Source *Source `json:"source,omitempty"`
+	// Caller is set on the damaging call if that is made by a helper: it is where the helper was called.
+	Caller *Source `json:"caller,omitempty"`
 }
 
 // Sighting is an object in a reply. UIDs are letters, in order of appearance.

@@ -44,7 +44,8 @@ func checkWhole(t *testing.T, samplePath, again string) {
 	t.Helper()
 	got := leaves("", again, map[string]string{})
 	for path, want := range leaves("", contents(t, samplePath), map[string]string{}) {
-		if got[path] != want {
+		// A trace is saved in the newest version.
+		if got[path] != want && (path != ".version" || samplePath != traceV1) {
 			t.Errorf("%s: %s is %q, want %s", samplePath, path, got[path], want)
 		}
 	}

@@ -94,6 +94,7 @@ func (s *Step) faultText() string {
 		MoveThrottle:    "the server throttled the call",
 		MoveTimeout:     "the call timed out",
 		MoveLostReply:   "the call went through, but its reply was lost",
+		MoveLateWrite:   "the call timed out, and lands later",
 		MoveCrash:       "the subject crashed here",
 	}[s.Fault], string(s.Fault))
 }

@@ -44,6 +44,9 @@ func (p *printer) explanation(f *Finding) {
 	if f.NoRace {
 		p.line("  ", noRaceText)
 	}
+	if rank := f.rankText(); rank != "" {
+		p.line("  ", rank)
+	}
 }
 
 func (p *printer) attempts(f *Finding) {

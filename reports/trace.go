@@ -31,6 +31,9 @@ type Case struct {
 	Collector        bool `json:"collector,omitempty"`
 	Faults           bool `json:"faults,omitempty"`
 	ProtectStrangers bool `json:"protectStrangers,omitempty"`
+	// Workloads records that switch. Instances is how many copies of the subject raced, if more than one.
+	Workloads bool `json:"workloads,omitempty"`
+	Instances int  `json:"instances,omitempty"`
 	// Private is set if the world held a Secret before it was shrunk. Only its owner can read the saved trace.
 	Private bool `json:"private,omitempty"`
 }
@@ -51,6 +54,8 @@ type Gap struct {
 	DryRun      bool   `json:"dryRun,omitempty"`
 	// Occurrence counts the subject's calls that are alike, from 1.
 	Occurrence int `json:"occurrence,omitempty"`
+	// Lane names the instance or the peer whose call it is. It is empty for the subject itself.
+	Lane string `json:"lane,omitempty"`
 }
 
 // String returns the form "before DELETE ConfigMap default/web".
@@ -69,6 +74,9 @@ func (g Gap) String() string {
 	}
 	if g.Occurrence > 1 {
 		words = append(words, fmt.Sprintf("(call %d)", g.Occurrence))
+	}
+	if g.Lane != "" {
+		words = append(words, "of", g.Lane)
 	}
 	return strings.Join(words, " ")
 }
@@ -100,7 +108,20 @@ const (
 	MoveLostReply   MoveKind = "lost-reply"
 	MoveCrash       MoveKind = "crash"
 	MoveCollect     MoveKind = "collect"
+	MoveLateWrite   MoveKind = "late-write"
+	MoveDefer       MoveKind = "defer"
+	MoveShuffle     MoveKind = "shuffle"
 )
+
+// AllMoveKinds returns every kind of move.
+func AllMoveKinds() []MoveKind {
+	return []MoveKind{
+		MoveRecreate, MoveRecreateStranger, MoveDelete, MoveTerminate, MoveCreate, MoveDisown, MoveEdit,
+		MoveListAdd, MoveListRemove, MoveListShift, MoveCustom,
+		MoveStaleRead, MoveServerError, MoveThrottle, MoveTimeout, MoveLostReply, MoveCrash, MoveCollect,
+		MoveLateWrite, MoveDefer, MoveShuffle,
+	}
+}
 
 // Move is what happens in a gap.
 type Move struct {
@@ -114,6 +135,8 @@ type Move struct {
 	Value json.RawMessage `json:"value,omitempty"`
 	// Count is how many changes a stale read lags, or how many steps the collector takes.
 	Count int `json:"count,omitempty"`
+	// Variant says which form of its kind the move takes, where there are several.
+	Variant string `json:"variant,omitempty"`
 }
 
 // String describes the move without the value that it writes.
@@ -132,6 +155,9 @@ func (m Move) String() string {
 		text += ": write " + m.Path
 	case m.Count > 0:
 		text += fmt.Sprintf(" by %d", m.Count)
+	}
+	if m.Variant != "" {
+		text += " (" + m.Variant + ")"
 	}
 	return text
 }

@@ -15,7 +15,7 @@ import (
 
 // Trace returns the stored form of finding i.
 func (r *Result) Trace(i int) *Trace {
-	t := &Trace{Version: Version, Scenario: r.Name, Backend: r.Backend, Finding: r.Findings[i], Origin: r.Origin}
+	t := &Trace{Version: TraceVersion, Scenario: r.Name, Backend: r.Backend, Finding: r.Findings[i], Origin: r.Origin}
 	if t.Finding.Case != nil {
 		t.Case = *t.Finding.Case
 	}
@@ -43,7 +43,7 @@ func slug(text string, limit int) string {
 // the file if the case is private or holds a Secret.
 func (t *Trace) Save(path string) error {
 	stored := *t
-	stored.Version = Version
+	stored.Version = TraceVersion
 	stored.Finding.Steps = orEmpty(t.Finding.Steps)
 	stored.Case.Given = orEmpty(t.Case.Given)
 	stored.Case.Schedule = orEmpty(t.Case.Schedule)
@@ -67,12 +67,6 @@ func LoadTrace(path string) (*Trace, error) {
 	return t, nil
 }
 
-var moveKinds = []MoveKind{
-	MoveRecreate, MoveRecreateStranger, MoveDelete, MoveTerminate, MoveCreate, MoveDisown, MoveEdit,
-	MoveListAdd, MoveListRemove, MoveListShift, MoveCustom,
-	MoveStaleRead, MoveServerError, MoveThrottle, MoveTimeout, MoveLostReply, MoveCrash, MoveCollect,
-}
-
 func (d *document) trace() (*Trace, error) {
 	t := &Trace{}
 	if err := d.decode(traceFile, t); err != nil {
@@ -85,7 +79,7 @@ func (d *document) trace() (*Trace, error) {
 		return nil, errors.New(`the trace has no "case" to replay`)
 	}
 	for i, event := range t.Case.Schedule {
-		if kind := event.Move.Kind; !slices.Contains(moveKinds, kind) {
+		if kind := event.Move.Kind; !slices.Contains(AllMoveKinds(), kind) {
 			return nil, fmt.Errorf("move %d is of the unknown kind %q: it may come from a newer racer", i+1, shorten(string(kind), 80))
 		}
 	}

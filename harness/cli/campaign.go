@@ -87,11 +87,14 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 }
 
 // search explores one target. If shared, its time is a share of the campaign's.
-func (c *campaign) search(ctx context.Context, t *target, share time.Duration, shared bool, progress func(int, int)) (*reports.Result, error) {
+func (c *campaign) search(ctx context.Context, t *target, share time.Duration, shared bool, progress func(harness.Status)) (*reports.Result, error) {
 	if ctx.Err() != nil {
 		return c.noVerdict(t, "interrupted before its turn"), nil //nolint:nilerr // Ctrl-C leaves a whole report.
 	}
-	options := append(c.server.options(&t.Scenario), harness.WithSeed(c.budget.seed), harness.WithRuns(c.budget.runs), harness.WithProgress(progress))
+	options := append(c.server.options(t), harness.WithSeed(c.budget.seed), harness.WithRuns(c.budget.runs), harness.WithStatus(progress))
+	if c.budget.exhaustive {
+		options = append(options, harness.WithExhaustive())
+	}
 	if c.shard != nil {
 		options = append(options, harness.WithShard(c.shard.Index, c.shard.Count))
 	}
@@ -104,7 +107,8 @@ func (c *campaign) search(ctx context.Context, t *target, share time.Duration, s
 		return nil, t.explain(err)
 	}
 	if starved(result) && result.Reason == "" {
-		if result.Reason = "the budget ran out before the expected findings could be ruled out"; result.Verdict == reports.Clean {
+		result.Reason = "the budget ran out before the expected findings could be ruled out"
+		if result.Verdict == reports.Clean {
 			result.Verdict = reports.Inconclusive
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/controlplane"
-	"github.com/racer/racer/internal/runner"
+	"github.com/racer/racer/internal/subject"
 )
 
 // Main runs the command line with the scenarios as its catalog, and exits. Each needs a name of its own.
@@ -45,7 +45,7 @@ func (a *app) execute(ctx context.Context, args []string) status {
 	root.SetArgs(args)
 	err := checkNames(a.catalog)
 	if err == nil {
-		err = runner.Shielded(func() error { return root.ExecuteContext(ctx) })
+		err = subject.Shielded(func() error { return root.ExecuteContext(ctx) })
 	}
 	if err != nil {
 		a.complain(err)

@@ -65,7 +65,7 @@ Exit status 0 is success; any other earns another attempt.`,
 
 // commandOrigin holds all that makes one command's scenario differ from another's, and none of its limits.
 func commandOrigin(file *scenariofile.File, t *target) origin {
-	words := slices.Concat(file.Command, []string{"--setup"}, file.Setup, []string{fmt.Sprint(t.Protect, t.Own, t.Ignore, t.ProtectStrangers)})
+	words := slices.Concat(file.Command, []string{"--setup"}, file.Setup, file.Change, []string{fmt.Sprint(t.Protect, t.Own, t.Ignore, t.ProtectStrangers)})
 	for _, given := range file.Given {
 		words = append(words, given.Path)
 		if given.Path == "-" {
@@ -99,11 +99,11 @@ func inOrder(lines []string) scenariofile.Words {
 
 // commandFlags say how a command is run and judged. A replay needs them as much as exec does.
 type commandFlags struct {
-	set                               *pflag.FlagSet
-	protectStrangers, raceHelmRecords bool
-	own, protect, ignore              []string
-	timeout                           time.Duration
-	attempts, maxCalls                int
+	set                                           *pflag.FlagSet
+	protectStrangers, raceHelmRecords, untilQuiet bool
+	own, protect, ignore, changes                 []string
+	timeout                                       time.Duration
+	attempts, maxCalls                            int
 }
 
 func addCommandFlags(cmd *cobra.Command) *commandFlags {
@@ -112,7 +112,9 @@ func addCommandFlags(cmd *cobra.Command) *commandFlags {
 	f.set.StringArrayVar(&f.own, "own", nil, "count these given `OBJECTS` as the command's own: labels such as app=demo, or KIND[/NAMESPACE]/NAME")
 	f.set.StringArrayVar(&f.protect, "protect", nil, "the command must not change or delete these `OBJECTS`")
 	f.set.StringArrayVar(&f.ignore, "ignore", nil, "neither race nor judge these `OBJECTS`")
-	f.set.BoolVar(&f.raceHelmRecords, "race-helm-records", false, "do not ignore helm's release records")
+	f.set.BoolVar(&f.raceHelmRecords, "race-helm-records", false, "do not ignore helm's and kapp's own records")
+	f.set.BoolVar(&f.untilQuiet, "until-quiet", false, "the command is a controller, which does not exit: stop it once it is quiet")
+	f.set.StringArrayVar(&f.changes, "change", nil, "let the command settle unraced, then run `SHELL-COMMAND`, and race what follows")
 	f.set.DurationVar(&f.timeout, "timeout", scenariofile.DefaultTimeout, "the time for one attempt of the command")
 	f.set.IntVar(&f.attempts, "attempts", scenariofile.DefaultAttempts, "run a failing command up to `N` times")
 	f.set.IntVar(&f.maxCalls, "max-calls", scenariofile.DefaultMaxCalls, "end a run after `N` API calls")
@@ -128,6 +130,7 @@ func (f *commandFlags) words() []string {
 // target completes the file with the flags.
 func (f *commandFlags) target(file *scenariofile.File, stdin io.Reader) (target, error) {
 	file.ProtectStrangers, file.RaceHelmRecords = f.protectStrangers, f.raceHelmRecords
+	file.UntilQuiet, file.Change = f.untilQuiet, inOrder(f.changes)
 	file.Timeout, file.Attempts, file.MaxCalls = f.timeout.String(), &f.attempts, &f.maxCalls
 	for _, group := range []struct {
 		flag string
@@ -147,5 +150,5 @@ func (f *commandFlags) target(file *scenariofile.File, stdin io.Reader) (target,
 		return target{}, err
 	}
 	tail := append([]string{"--"}, file.Command...)
-	return target{Scenario: scenarioOf(scenario), given: scenario.Given, inSearch: tail, inReplay: append(f.words(), tail...)}, nil
+	return target{Scenario: scenarioOf(scenario), isCommand: true, given: scenario.Given, inSearch: tail, inReplay: append(f.words(), tail...)}, nil
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/reports"
 )
 
 // choice is a flag that takes one of a few words.
@@ -40,16 +41,42 @@ func addChoice(cmd *cobra.Command, value *string, name, usage string, words ...s
 
 // serverFlags say where and how widely scenarios run.
 type serverFlags struct {
-	backend string
-	workers int
-	confirm bool
+	backend           string
+	workers           int
+	confirm, allSteps bool
+	failOn            failOn
 }
 
 func (f *serverFlags) addTo(cmd *cobra.Command, defaultBackend harness.Backend) {
 	f.backend = string(defaultBackend)
 	addChoice(cmd, &f.backend, "backend", "the API server: in memory, or a real kube-apiserver and etcd", string(harness.Fake), string(harness.Envtest))
-	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` schedules at once on the fake (default: the number of cores)")
+	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` schedules at once on the fake (default: the number of cores, or for commands four times that)")
 	cmd.Flags().BoolVar(&f.confirm, "confirm", false, "replay each finding on envtest, and mark it confirmed or not")
+	cmd.Flags().BoolVar(&f.allSteps, "all-steps", false, "leave no step out of a story")
+	cmd.Flags().Var(&f.failOn, "fail-on", fmt.Sprintf("the least `RANK` that fails: the most that a finding takes %v, the least that it loses %v, or both with a comma", reports.AllTakes(), reports.AllLosses()))
+}
+
+// failOn is the flag that sets the least finding that fails.
+type failOn struct {
+	takes reports.Takes
+	loses reports.Loses
+}
+
+func (f *failOn) String() string { return strings.Trim(string(f.takes)+","+string(f.loses), ",") }
+func (f *failOn) Type() string   { return "rank" }
+
+func (f *failOn) Set(text string) error {
+	for word := range strings.SplitSeq(text, ",") {
+		switch {
+		case slices.Contains(reports.AllTakes(), reports.Takes(word)):
+			f.takes = reports.Takes(word)
+		case slices.Contains(reports.AllLosses(), reports.Loses(word)):
+			f.loses = reports.Loses(word)
+		default:
+			return fmt.Errorf("want one of %v, one of %v, or one of each with a comma", reports.AllTakes(), reports.AllLosses())
+		}
+	}
+	return nil
 }
 
 // maxWorkers keeps a slip of the finger from starting a million API servers.
@@ -65,14 +92,23 @@ func (f *serverFlags) check(flags *pflag.FlagSet) error {
 	return nil
 }
 
-func (f *serverFlags) options(scenario *harness.Scenario) []harness.Option {
-	workers := f.workers
-	if workers == 0 {
-		if workers = runtime.GOMAXPROCS(0); scenario.Reset != nil {
-			workers = 1
-		}
+// commandsPerCore is above one since commands spend most of their time idle.
+const commandsPerCore = 4
+
+func (f *serverFlags) options(t *target) []harness.Option {
+	workers := runtime.GOMAXPROCS(0)
+	switch {
+	case f.workers > 0:
+		workers = f.workers
+	case t.Reset != nil:
+		workers = 1
+	case t.isCommand:
+		workers *= commandsPerCore
 	}
-	options := []harness.Option{harness.WithBackend(harness.Backend(f.backend)), harness.WithWorkers(workers)}
+	options := []harness.Option{harness.WithBackend(harness.Backend(f.backend)), harness.WithWorkers(workers), harness.WithFailOn(f.failOn.takes, f.failOn.loses)}
+	if f.allSteps {
+		options = append(options, harness.WithAllSteps())
+	}
 	if f.confirm {
 		options = append(options, harness.WithConfirm())
 	}
@@ -84,6 +120,7 @@ type budgetFlags struct {
 	depth, runs int
 	duration    time.Duration
 	seed        int64
+	exhaustive  bool
 }
 
 func (f *budgetFlags) addTo(cmd *cobra.Command, depth int, seed int64, seedUsage string) {
@@ -91,13 +128,14 @@ func (f *budgetFlags) addTo(cmd *cobra.Command, depth int, seed int64, seedUsage
 	flags.IntVar(&f.depth, "depth", depth, "try every schedule of up to `N` moves, and none longer")
 	flags.IntVar(&f.runs, "runs", 0, "stop each scenario after `N` schedules")
 	flags.DurationVar(&f.duration, "duration", 0, "share this much time, such as 30s or 2h, among all the scenarios")
+	flags.BoolVar(&f.exhaustive, "exhaustive", false, "try each one-move schedule by itself, with none standing in for others")
 	flags.Int64Var(&f.seed, "seed", seed, seedUsage)
 }
 
 func (f *budgetFlags) check(flags *pflag.FlagSet) error {
 	switch {
-	case flags.Changed("depth") && (f.depth < 1 || f.depth > search.MaxDepth):
-		return fmt.Errorf("--depth %d: want 1 to %d", f.depth, search.MaxDepth)
+	case flags.Changed("depth") && (f.depth < 1 || f.depth > explore.MaxDepth):
+		return fmt.Errorf("--depth %d: want 1 to %d", f.depth, explore.MaxDepth)
 	case flags.Changed("runs") && f.runs < 1:
 		return fmt.Errorf("--runs %d: want 1 or more", f.runs)
 	case flags.Changed("duration") && f.duration <= 0:
@@ -111,8 +149,9 @@ var switches = []struct {
 	name, usage string
 	set         func(scenario *harness.Scenario, on bool)
 }{
-	{"stale-reads", "let cached reads lag (default: on for reconcilers only)", func(s *harness.Scenario, on bool) {
-		if s.StaleReads = harness.Off; on {
+	{"stale-reads", "let cached reads lag (default: on for managers and reconcilers only)", func(s *harness.Scenario, on bool) {
+		s.StaleReads = harness.Off
+		if on {
 			s.StaleReads = harness.On
 		}
 	}},
@@ -123,15 +162,20 @@ var switches = []struct {
 	{"collector-in-gaps", "run the garbage collector, and let its steps fall in any gap", func(s *harness.Scenario, on bool) {
 		s.GarbageCollector, s.CollectorInGaps = s.GarbageCollector || s.CollectorInGaps, on
 	}},
+	{"workloads", "let Deployments roll out and Jobs complete after each attempt, even if the subject does not wait", func(s *harness.Scenario, on bool) { s.Workloads = on }},
 }
 
 func addSwitches(cmd *cobra.Command) {
+	cmd.Flags().Int("instances", 1, "race `N` copies of the subject against each other")
 	for _, s := range switches {
 		cmd.Flags().Bool(s.name, false, s.usage)
 	}
 }
 
 func applySwitches(flags *pflag.FlagSet, scenario *harness.Scenario) {
+	if instances, err := flags.GetInt("instances"); err == nil && flags.Changed("instances") {
+		scenario.Instances = instances
+	}
 	for _, s := range switches {
 		if on, err := flags.GetBool(s.name); err == nil && flags.Changed(s.name) {
 			s.set(scenario, on)

@@ -7,12 +7,14 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/racer/racer/harness"
 	"github.com/racer/racer/reports"
 )
 
 const (
 	barInterval  = 100 * time.Millisecond
 	lineInterval = 10 * time.Second
+	noticeAfter  = 2 * time.Second
 	barSteps     = 1000
 )
 
@@ -29,6 +31,8 @@ type progress struct {
 	name            string
 	done            int
 	before, current counts
+	// remaining is about how long the present scenario's one-move schedules will take.
+	remaining time.Duration
 }
 
 type counts struct{ schedules, findings int }
@@ -63,16 +67,25 @@ func (p *progress) begin(name string) {
 	p.name = oneLine(name)
 }
 
-func (p *progress) update(schedules, findings int) {
+func (p *progress) update(status harness.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current = counts{schedules, findings}
+	p.current, p.remaining = counts{status.Schedules, status.Findings}, status.Remaining
+	// A quick search is over before anyone could read it.
+	if status.Found == "" || time.Since(p.began) < noticeAfter {
+		return
+	}
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	p.campaign.say("%s: looking into %s", p.name, oneLine(status.Found))
 }
 
 func (p *progress) end(result *reports.Result) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done++
+	p.remaining = 0
 	p.before, p.current = counts{p.before.schedules + result.Schedules, p.before.findings + len(result.Findings)}, counts{}
 	if p.bar == nil && p.campaign.fuzzing {
 		p.line()
@@ -98,7 +111,11 @@ func (p *progress) line() {
 func (p *progress) totals() string {
 	schedules := p.before.schedules + p.current.schedules
 	rate := float64(schedules) / max(time.Since(p.began), time.Millisecond).Seconds()
-	return fmt.Sprintf("%s, %.0f/s, %s", counted(schedules, "schedule"), rate, counted(p.before.findings+p.current.findings, "finding"))
+	text := fmt.Sprintf("%s, %.0f/s, %s", counted(schedules, "schedule"), rate, counted(p.before.findings+p.current.findings, "finding"))
+	if p.remaining >= time.Second {
+		text += fmt.Sprintf(", about %s left", p.remaining.Round(time.Second))
+	}
+	return text
 }
 
 func (p *progress) fraction() float64 {
@@ -106,7 +123,8 @@ func (p *progress) fraction() float64 {
 	if budget.runs > 0 {
 		done += float64(p.current.schedules) / float64(budget.runs)
 	}
-	if done /= float64(p.scenarios); budget.duration > 0 {
+	done /= float64(p.scenarios)
+	if budget.duration > 0 {
 		return max(done, time.Since(p.began).Seconds()/budget.duration.Seconds())
 	}
 	return done

@@ -46,7 +46,7 @@ its scenario file, or give the command after --.`,
 		if err != nil {
 			return err
 		}
-		result, err := harness.Replay(cmd.Context(), t.Scenario, trace, server.options(&t.Scenario)...)
+		result, err := harness.Replay(cmd.Context(), t.Scenario, trace, server.options(&t)...)
 		if err != nil {
 			return fmt.Errorf("replaying %s: %w", args[0], err)
 		}

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/input/scenariofile"
+	"github.com/racer/racer/internal/subject/process"
 )
 
 // scenarioOf converts what a scenario file, or the flags of exec, describe.
@@ -17,11 +19,13 @@ func scenarioOf(from *scenariofile.Scenario) harness.Scenario {
 		Expect: f.Expect, ExpectDeeper: f.ExpectDeeper,
 		Faults: f.Faults, GarbageCollector: f.Collector, CollectorInGaps: f.CollectorInGaps,
 		Backend: harness.Backend(f.Backend), Attempts: *f.Attempts, Timeout: from.Timeout, MaxCalls: *f.MaxCalls,
-		Subject: func(ctx context.Context, env *harness.Env) error {
-			output, err := from.Subject.Run(ctx, env.Config)
-			env.Record(output...)
-			return err
-		},
+		Workloads: f.Workloads, RaceToolRecords: f.RaceHelmRecords, Instances: *cmp.Or(f.Instances, new(0)), Subject: subjectOf(from.Subject),
+	}
+	for i, peer := range from.Peers {
+		s.Peers = append(s.Peers, harness.Peer{Name: f.Peers[i].Name, Subject: subjectOf(peer)})
+	}
+	if from.Change != nil {
+		s.Change = func(ctx context.Context, env *harness.Env) error { return from.Change.RunSetup(ctx, env.Config) }
 	}
 	if from.Setup != nil {
 		s.Setup = func(ctx context.Context, env *harness.Env) error { return from.Setup.RunSetup(ctx, env.Config) }
@@ -47,4 +51,12 @@ func selectorsOf(from []scenariofile.Selector) []harness.Selector {
 		selectors = append(selectors, harness.Selector(selector))
 	}
 	return selectors
+}
+
+func subjectOf(command *process.Command) func(context.Context, *harness.Env) error {
+	return func(ctx context.Context, env *harness.Env) error {
+		output, err := command.Run(ctx, env.Config)
+		env.Record(output...)
+		return err
+	}
 }

@@ -43,7 +43,7 @@ func TestEveryKeyReachesTheScenario(t *testing.T) {
 		Allow:  []harness.Allowance{{Kind: reports.LostWrite, On: harness.Selector{Kind: "ConfigMap"}, Reason: "the last writer wins"}},
 		Expect: []reports.Kind{reports.DeletedReplacement}, ExpectDeeper: []reports.Kind{reports.Leaked},
 		StaleReads: harness.On, Faults: true, GarbageCollector: true, CollectorInGaps: true,
-		Backend: harness.Fake, Attempts: 5, Timeout: 90 * time.Second, MaxCalls: 200,
+		RaceToolRecords: true, Backend: harness.Fake, Attempts: 5, Timeout: 90 * time.Second, MaxCalls: 200,
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(want), cmpopts.IgnoreFields(want, "Subject", "Setup", "Given", "Moves")); diff != "" {
 		t.Error(diff)

@@ -21,6 +21,7 @@ import (
 // target is a scenario to run, and the words that name it on a command line.
 type target struct {
 	harness.Scenario
+	isCommand bool
 	// inSearch ends a run, fuzz or exec command, and inReplay a replay command.
 	inSearch, inReplay []string
 	// file is the path of its scenario file, if it has one.
@@ -56,7 +57,7 @@ func fileTarget(path string) (target, error) {
 		return target{}, err
 	}
 	words := []string{asArgument(path)}
-	return target{Scenario: scenarioOf(scenario), inSearch: words, inReplay: words, file: path, origin: origin{path: path}, given: scenario.Given}, nil
+	return target{Scenario: scenarioOf(scenario), isCommand: true, inSearch: words, inReplay: words, file: path, origin: origin{path: path}, given: scenario.Given}, nil
 }
 
 func folderTargets(folder string) ([]target, error) {

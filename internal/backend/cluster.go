@@ -111,3 +111,10 @@ func (c *Cluster) Get(ctx context.Context, ref kube.Ref) (*kube.Object, error) {
 	}
 	return c.get(ctx, c.API, resource, ref)
 }
+
+// Repeatable reports whether the server's answer to a write depends on nothing but the object written.
+// A real one has admission, which may look at others.
+func (c *Cluster) Repeatable() bool {
+	_, fake := c.server.(fakeServer)
+	return fake
+}

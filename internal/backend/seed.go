@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/fieldpath"
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 )
 
 // GivenError says that a given object cannot be stored.
@@ -188,7 +188,7 @@ func (s *seeder) linked(ref kube.Ref) (o *kube.Object, needs []kube.Ref) {
 	o.SetOwnerReferences(nil)
 	if len(s.byUID) > 0 {
 		o.Object = fieldpath.MapStrings(o.Object, func(text string) string {
-			return history.ReplaceUIDs(text, func(uid types.UID) string {
+			return model.ReplaceUIDs(text, func(uid types.UID) string {
 				if other, ok := s.byUID[uid]; ok {
 					return string(assignedTo(other, uid))
 				}

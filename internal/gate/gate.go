@@ -1,262 +1,117 @@
-// Package gate is racer's one injection point: an http.RoundTripper that lets
-// one call through at a time, records it, and offers the gap before it.
+// Package gate stands between all actors and one cluster. It parks the requests
+// of the subjects and holds their watch events until the scheduler lets them go,
+// and it records every call in the run's history.
 package gate
 
 import (
 	"context"
 	"errors"
-	"net/http"
-	"runtime"
+	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/internal/backend"
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/stage"
 	"github.com/racer/racer/reports"
 )
 
 // ErrAttemptOver is what a subject gets for a call made after its attempt has ended.
 var ErrAttemptOver = errors.New("racer: this attempt of the subject is over")
 
-// maxRefusals is when the gate ends the goroutine of a subject that heeds
-// neither errors nor its context, and would spin for the life of the process.
-const maxRefusals = 5000
-
-// Director decides what happens in each gap.
-type Director interface {
-	// Gap runs before a call of the subject, while no other can go through.
-	// It may make calls as another actor, and may rewrite the call's body.
-	Gap(call *history.Call) Direction
-	// Unrecorded is told of the subject's other requests, such as discovery.
-	// It may be called at any time.
-	Unrecorded() error
-}
-
-// Direction says how a call is to be served.
-type Direction struct {
-	// Refuse ends the call unrecorded.
-	Refuse  error
-	Fault   reports.MoveKind
-	View    *history.View
-	Options history.Options
-}
-
-// Gate stands between all actors and one cluster.
+// Gate serves one run at a time.
 type Gate struct {
 	cluster *backend.Cluster
-	// turn is held from the gap before a subject's call to its reply.
-	turn chan struct{}
-	// refused counts the calls that came too late since the last attempt began.
-	refused atomic.Int32
-
-	// mu guards the rest, and makes each exchange with the cluster atomic.
-	mu      sync.Mutex
-	run     *recording
-	attempt *attempt
+	run     atomic.Pointer[Run]
+	// native holds, by kind, the objects that the server has by itself.
+	native map[schema.GroupKind][]*kube.Object
+	idle   idleWrites
 }
-
-type recording struct {
-	ctx      context.Context
-	history  *history.History
-	director Director
-	calls    map[reports.Gap]int
-	move     int
-	// broken is the first failure of the backend itself.
-	broken error
-}
-
-type attempt struct {
-	ctx    context.Context
-	output []string
-}
-
-type attemptKey struct{}
 
 // New returns the gate of a cluster.
 func New(cluster *backend.Cluster) *Gate {
-	return &Gate{cluster: cluster, turn: make(chan struct{}, 1)}
+	return &Gate{cluster: cluster, native: map[schema.GroupKind][]*kube.Object{}}
+}
+
+// Run is the gate during one run. Its methods are the scheduler's.
+type Run struct {
+	gate    *Gate
+	ctx     context.Context
+	history *model.History
+	stage   stage.Stage
+
+	// serving makes each exchange with the cluster atomic, and guards what follows.
+	serving sync.Mutex
+	move    int
+	counts  map[model.Gap]int
+	threads map[thread]int
+	// generated counts the names made from each prefix.
+	generated map[string]int
+	// broken is the first failure of the backend itself.
+	broken error
+
+	// hall guards what the subjects' goroutines share with the scheduler.
+	hall     sync.Mutex
+	sessions []*Session
+	parked   []*Request
+	streams  []*stream
+	late     *model.Call
 }
 
 // Begin starts recording a run.
-func (g *Gate) Begin(ctx context.Context, h *history.History, director Director) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.run = &recording{ctx: ctx, history: h, director: director, calls: map[reports.Gap]int{}}
+func (g *Gate) Begin(ctx context.Context, h *model.History, on stage.Stage) *Run {
+	r := &Run{gate: g, ctx: ctx, history: h, stage: on, counts: map[model.Gap]int{}, threads: map[thread]int{}, generated: map[string]int{}}
+	g.run.Store(r)
+	return r
 }
 
 // End stops recording, and returns the backend's failure if it had one.
-func (g *Gate) End() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	broken := g.run.broken
-	g.run, g.attempt = nil, nil
-	return broken
-}
-
-// BeginAttempt lets the subject's calls through. Calls made with the returned
-// context are refused once the attempt is over, so a stray goroutine cannot disturb the next.
-func (g *Gate) BeginAttempt(ctx context.Context) context.Context {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.refused.Store(0)
-	g.attempt = &attempt{}
-	g.attempt.ctx = context.WithValue(ctx, attemptKey{}, g.attempt)
-	return g.attempt.ctx
-}
-
-// EndAttempt waits for the call under way and returns what the subject
-// recorded. It reports false if that call does not end in time.
-func (g *Gate) EndAttempt(patience time.Duration) ([]string, bool) {
-	select {
-	case g.turn <- struct{}{}:
-	default:
-		timer := time.NewTimer(patience)
-		defer timer.Stop()
-		select {
-		case g.turn <- struct{}{}:
-		case <-timer.C:
-			return nil, false
-		}
-	}
-	defer func() { <-g.turn }()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	output := g.attempt.output
-	g.attempt = nil
-	return output, true
-}
-
-// Finish records how the attempt went.
-func (g *Gate) Finish(attempt history.Attempt) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.run.history.Attempts = append(g.run.history.Attempts, attempt)
-}
-
-// Append records steps that were made in an earlier run.
-func (g *Gate) Append(steps []history.Step) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, step := range steps {
-		g.run.history.Append(&step)
-	}
-}
-
-// Record adds a line to the output of the attempt under way.
-func (g *Gate) Record(line string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.attempt != nil {
-		g.attempt.output = append(g.attempt.output, line)
-	}
+func (r *Run) End() error {
+	r.gate.run.CompareAndSwap(r, nil)
+	r.serving.Lock()
+	defer r.serving.Unlock()
+	return r.broken
 }
 
 // SetMove gives the rival's next calls the number of their move.
-func (g *Gate) SetMove(number int) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.run != nil {
-		g.run.move = number
-	}
+func (r *Run) SetMove(number int) {
+	r.serving.Lock()
+	defer r.serving.Unlock()
+	r.move = number
 }
 
-// Transport returns the way in for an actor.
-func (g *Gate) Transport(actor reports.Actor) http.RoundTripper { return &entrance{g, actor} }
-
-type entrance struct {
-	gate  *Gate
-	actor reports.Actor
+// API returns recorded access for an actor other than a subject.
+func (r *Run) API(actor reports.Actor) kube.API {
+	return kube.API{Server: r.gate.Entrance(actor), Catalog: r.gate.cluster.API.Catalog, Manager: string(actor)}
 }
 
-func (e *entrance) RoundTrip(request *http.Request) (*http.Response, error) {
-	g := e.gate
-	incoming, err := g.read(request, e.actor)
-	switch {
-	case err != nil:
-		return nil, err
-	case incoming.Verb == "":
-		return g.passThrough(incoming)
-	case e.actor == reports.Subject:
-		incoming.Stack = history.Callers()
-		response, err := g.serveSubject(incoming)
-		if errors.Is(err, ErrAttemptOver) && g.refused.Add(1) > maxRefusals {
-			runtime.Goexit()
-		}
-		return response, err
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.run == nil {
-		return nil, ErrAttemptOver
-	}
-	g.run.name(incoming)
-	return g.serve(incoming, Direction{})
+// Next returns the gap of the next action that is like this one.
+func (r *Run) Next(alike model.Gap) model.Gap {
+	alike = alike.Alike()
+	alike.Occurrence = r.counts[alike] + 1
+	return alike
 }
 
-func (g *Gate) passThrough(incoming *incoming) (*http.Response, error) {
-	g.mu.Lock()
-	run := g.run
-	g.mu.Unlock()
-	if run != nil && incoming.Actor == reports.Subject {
-		if err := run.director.Unrecorded(); err != nil {
-			return nil, err
-		}
-	}
-	return g.cluster.RoundTrip(incoming.outgoing(incoming.request.Context()))
+// Pass counts the action after a gap as done.
+func (r *Run) Pass(gap model.Gap) { r.counts[gap.Alike()]++ }
+
+// Recount has all gaps count from 1 again.
+func (r *Run) Recount() { clear(r.counts) }
+
+// Late returns a write that a subject sent after it had returned, or nil.
+func (r *Run) Late() *model.Call {
+	r.hall.Lock()
+	defer r.hall.Unlock()
+	return r.late
 }
 
-func (g *Gate) serveSubject(incoming *incoming) (*http.Response, error) {
-	ctx := incoming.request.Context()
-	select {
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+// broke notes a failure of the backend. The caller holds r.serving.
+func (r *Run) broke(err error) error {
+	if r.broken == nil {
+		r.broken = fmt.Errorf("the API server failed: %w", err)
 	}
-	run, err := g.admit(ctx, incoming)
-	if err != nil {
-		return nil, err
-	}
-	direction := run.director.Gap(&incoming.Call)
-	if direction.Refuse != nil {
-		return nil, direction.Refuse
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.run != run {
-		return nil, ErrAttemptOver
-	}
-	return g.serve(incoming, direction)
-}
-
-// admit checks that the call belongs to the attempt under way, and names its gap.
-func (g *Gate) admit(ctx context.Context, incoming *incoming) (*recording, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if own, ok := ctx.Value(attemptKey{}).(*attempt); g.attempt == nil || g.attempt.ctx.Err() != nil || ok && own != g.attempt {
-		return nil, ErrAttemptOver
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	g.run.name(incoming)
-	g.run.calls[incoming.Gap]++
-	incoming.Occurrence = g.run.calls[incoming.Gap]
-	return g.run, nil
-}
-
-// name gives the call the names that it has in every run.
-func (r *recording) name(incoming *incoming) {
-	incoming.Object = r.history.Stable(incoming.target)
-	if incoming.generateName != "" {
-		incoming.Object.Name = r.history.StableText(incoming.generateName) + "*"
-	}
-	incoming.Selector = r.history.StableText(incoming.Selector)
-}
-
-// API returns recorded access for an actor other than the subject.
-func (g *Gate) API(actor reports.Actor) kube.API {
-	return kube.API{Server: g.Transport(actor), Catalog: g.cluster.API.Catalog, Manager: string(actor)}
+	return err
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,19 +16,37 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
-// incoming is a request and what it means. Its Verb is empty if it is not one to record.
-type incoming struct {
-	history.Call
+// Request is a call on its way through the gate. Its Verb is empty if it is not one to record.
+type Request struct {
+	model.Call
+	// Thread numbers its line of work, and Fresh is set if it is the first call of that.
+	Thread int
+	Fresh  bool
+
+	// request is nil for a read of a cache, and read is set instead.
 	request *http.Request
+	read    *Read
+	stream  *stream
 	// target is the object or collection under the name that the server knows.
 	target       kube.Ref
 	resource     schema.GroupVersionResource
 	generateName string
+
+	session *Session
+	thread  thread
+	sent    int
+	// abandoned is set if its caller had cancelled it before it came.
+	abandoned bool
+
+	// done is closed once reply or err is set.
+	done  chan struct{}
+	reply kube.Reply
+	err   error
 }
 
 var requestInfos = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
@@ -44,12 +63,14 @@ var streams = []string{"exec", "attach", "portforward", "proxy", "log"}
 
 type cachedKey struct{}
 
-// Cached marks the reads made with the context as served by a cache.
+// Cached marks the reads made with the context as served by a cache in the subject's process.
 func Cached(ctx context.Context) context.Context { return context.WithValue(ctx, cachedKey{}, true) }
 
-func (g *Gate) read(request *http.Request, actor reports.Actor) (*incoming, error) {
-	in := &incoming{request: request}
-	in.Actor, in.ContentType = actor, request.Header.Get("Content-Type")
+func newRequest(request *http.Request, lane Lane) (*Request, error) {
+	in := &Request{request: request}
+	in.Actor, in.Lane, in.ContentType = lane.Actor, lane.Name, request.Header.Get("Content-Type")
+	in.External = request.Context().Value(http.ServerContextKey) != nil
+	in.Local = request.Context().Value(cachedKey{}) != nil
 	if request.Body != nil {
 		body, err := io.ReadAll(request.Body)
 		if err = errors.Join(err, request.Body.Close()); err != nil {
@@ -57,21 +78,31 @@ func (g *Gate) read(request *http.Request, actor reports.Actor) (*incoming, erro
 		}
 		in.Body = body
 	}
-	info, _ := requestInfos.NewRequestInfo(withoutSelectors(request))
-	if info == nil || !info.IsResourceRequest || slices.Contains(unstoredGroups, info.APIGroup) ||
-		info.APIGroup == "" && info.Resource == "events" || slices.Contains(streams, info.Subresource) {
-		return in, nil
+	return in, nil
+}
+
+// interpret works out what the request asks for.
+func (in *Request) interpret(catalog *kube.Catalog) error {
+	info, _ := requestInfos.NewRequestInfo(withoutSelectors(in.request))
+	if info == nil || !info.IsResourceRequest || !Records(schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}) ||
+		slices.Contains(streams, info.Subresource) {
+		return nil
 	}
 	in.resource = schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
-	resource, err := g.cluster.API.Catalog.ByResource(in.resource.GroupResource())
+	resource, err := catalog.ByResource(in.resource.GroupResource())
 	var unknown *kube.UnknownKindError
 	if errors.As(err, &unknown) {
-		return in, nil
+		return nil
 	} else if err != nil {
-		return nil, g.lockAndBreak(err)
+		return err
 	}
 	in.describe(info, resource)
-	return in, nil
+	return nil
+}
+
+// Records reports whether calls on the resource are steps.
+func Records(resource schema.GroupResource) bool {
+	return !slices.Contains(unstoredGroups, resource.Group) && resource != schema.GroupResource{Resource: "events"}
 }
 
 // withoutSelectors spares the cost of parsing what does not bear on the verb.
@@ -82,11 +113,11 @@ func withoutSelectors(request *http.Request) *http.Request {
 	return &http.Request{Method: request.Method, URL: &url.URL{Path: request.URL.Path}}
 }
 
-func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resource) {
+func (in *Request) describe(info *apirequest.RequestInfo, resource kube.Resource) {
 	request, query := in.request, in.request.URL.Query()
 	in.Verb, in.Subresource, in.User = verbs[info.Verb], info.Subresource, request.Header.Get("Impersonate-User")
 	in.DryRun = query.Has("dryRun")
-	in.External = request.Context().Value(http.ServerContextKey) != nil
+	in.Manager, _, _ = strings.Cut(cmp.Or(query.Get("fieldManager"), request.UserAgent()), "/")
 	in.target = kube.Ref{Group: resource.Group, Kind: resource.Kind, Name: info.Name}
 	if resource.Namespaced {
 		in.target.Namespace = info.Namespace
@@ -94,7 +125,7 @@ func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resourc
 	switch in.Verb {
 	case reports.List, reports.Watch, reports.DeleteCollection:
 		in.target.Name = ""
-		in.Selector = strings.Trim(query.Get("labelSelector")+","+query.Get("fieldSelector"), ",")
+		in.Selector = joinSelectors(query.Get("labelSelector"), query.Get("fieldSelector"))
 	case reports.Patch:
 		if strings.HasPrefix(in.ContentType, "application/apply-patch") {
 			in.Verb = reports.Apply
@@ -110,22 +141,23 @@ func (in *incoming) describe(info *apirequest.RequestInfo, resource kube.Resourc
 			}
 		}
 	}
-	version := query.Get("resourceVersion")
-	in.AtRevision = in.Verb == reports.Watch || query.Has("continue") || version != "" && version != "0"
+	in.Paged, in.Continues = query.Has("limit"), query.Get("continue") != ""
 	if in.Deletes() && bytes.Contains(in.Body, []byte("All")) {
 		// A delete carries its options in the body.
 		options, _ := kube.AsJSON(in.Body)
 		in.DryRun = bytes.Contains(options, []byte(`"dryRun":["All"]`))
 	}
-	if in.Verb == reports.Get || in.Verb == reports.List {
+	reads := in.Verb == reports.Get || in.Verb == reports.List
+	in.Local = in.Local && reads
+	if reads {
 		// Version "0" asks the server's own cache, which may lag as well.
-		fromCache := request.Context().Value(cachedKey{}) != nil || version == "0"
-		in.Cached = fromCache && in.Subresource == "" && !query.Has("continue") && !strings.Contains(request.Header.Get("Accept"), "as=Table")
+		fromCache := in.Local || query.Get("resourceVersion") == "0"
+		in.Cached = fromCache && in.Subresource == "" && !in.Continues && !strings.Contains(request.Header.Get("Accept"), "as=Table")
 	}
 }
 
 // outgoing returns the request to send to the cluster.
-func (in *incoming) outgoing(ctx context.Context) *http.Request {
+func (in *Request) outgoing(ctx context.Context) *http.Request {
 	request := in.request.Clone(ctx)
 	// Replies are searched for UIDs, so they must not be compressed.
 	request.Header.Del("Accept-Encoding")
@@ -140,6 +172,6 @@ func (in *incoming) outgoing(ctx context.Context) *http.Request {
 }
 
 // IsJSONPatch reports whether the call's body is a list of patch operations.
-func IsJSONPatch(call *history.Call) bool {
+func IsJSONPatch(call *model.Call) bool {
 	return strings.HasPrefix(call.ContentType, string(types.JSONPatchType))
 }

@@ -2,107 +2,97 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
-// serve carries out one call and records it. The caller holds g.mu.
-func (g *Gate) serve(in *incoming, direction Direction) (*http.Response, error) {
-	run := g.run
-	step := &history.Step{Fault: direction.Fault, View: direction.View, Options: direction.Options}
-	switch in.Actor {
-	case reports.Subject:
-		step.Attempt = len(run.history.Attempts) + 1
-	case reports.Rival:
-		step.Move = run.move
-	}
-	var (
-		reply kube.Reply
-		err   error
-	)
+// serve carries out one call, records it as the step, and leaves the answer in the request. The caller holds r.serving.
+func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
+	fault := direction.Fault
+	step.Fault, step.View = fault.Kind, direction.View
+	var err error
 	switch {
-	case direction.Fault != "" && (direction.Fault != reports.MoveLostReply || !in.Writes()):
-	case in.Verb == reports.Watch:
-		return g.watch(in, step)
+	case fault.Kind != "" && (fault.Kind != reports.MoveLostReply || !q.Writes()):
+	case q.read != nil:
+		err = r.readCache(q, step, direction)
+	case q.stream != nil:
+		q.reply, err = r.watch(q, step)
 	case direction.View != nil:
-		reply, err = g.readStale(in, direction.View)
-	case in.Writes():
-		reply, step.Changes, err = g.write(in)
+		q.reply, err = r.readStale(q, direction.View)
+	case q.Writes():
+		q.reply, step.Changes, err = r.write(q)
 	default:
 		// The run's context, since a call that the subject abandons must still be recorded whole.
-		reply, err = kube.Exchange(g.cluster, in.outgoing(run.ctx))
+		q.reply, err = kube.Exchange(r.gate.cluster, q.outgoing(r.ctx))
 	}
 	if err != nil {
-		return nil, g.broke(err)
+		q.err = r.broke(err)
+		return
 	}
-	if direction.Fault != "" {
-		reply = faultReply(direction.Fault)
+	if fault.Kind != "" {
+		q.reply, q.err = faultReply(fault)
 	}
-	step.Call, step.Status, step.Reply = in.Call, reply.Status, reply.Body
-	run.history.Append(step)
-	if direction.Fault == reports.MoveCrash {
-		return nil, ErrAttemptOver
-	}
-	return reply.Response(in.request), nil
-}
-
-func (g *Gate) broke(err error) error {
-	if g.run != nil && g.run.broken == nil {
-		g.run.broken = fmt.Errorf("the API server failed: %w", err)
-	}
-	return err
-}
-
-func (g *Gate) lockAndBreak(err error) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.broke(err)
+	step.Call, step.Status, step.Reply = q.Call, q.reply.Status, q.reply.Body
+	r.history.Append(step)
+	r.enqueue(step)
 }
 
 // write forwards a write and asks the cluster what it did, since a reply does not always tell.
-func (g *Gate) write(in *incoming) (kube.Reply, []history.Change, error) {
-	ctx, h := g.run.ctx, g.run.history
-	var changes []history.Change
+func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
+	ctx, h := r.ctx, r.history
+	var changes []model.Change
 	if in.Verb == reports.DeleteCollection {
-		changes = g.knownIn(in.Object)
+		changes = r.knownIn(in.Object)
 	} else if in.target.Name != "" {
 		before := h.Current(in.Object)
 		if !h.Knows(in.Object) && in.Verb != reports.Create {
 			var err error
-			if before, err = g.cluster.Get(ctx, in.target); err != nil {
+			if before, err = r.gate.cluster.Get(ctx, in.target); err != nil {
 				return kube.Reply{}, nil, err
 			}
 		}
-		changes = []history.Change{{Ref: in.Object, Before: before}}
+		changes = []model.Change{{Ref: in.Object, Before: before}}
 	}
-	reply, err := kube.Exchange(g.cluster, in.outgoing(ctx))
+	if reply, known := r.gate.idle.answer(in, changes); known {
+		return reply, nil, nil
+	}
+	sent := in
+	if in.generateName != "" {
+		sent = r.named(in)
+	}
+	reply, err := kube.Exchange(r.gate.cluster, sent.outgoing(ctx))
 	if err != nil || !reply.OK() && in.Verb != reports.DeleteCollection {
 		return reply, nil, err
 	}
 	if in.generateName != "" {
 		created := in.target
 		created.Name = kube.IdentityIn(reply.Body).Name
-		changes = []history.Change{{Ref: h.Names.Generated(created, in.Object.Name[:len(in.Object.Name)-1])}}
+		changes = []model.Change{{Ref: h.Names.Generated(created, in.Object.Name[:len(in.Object.Name)-1])}}
+	}
+	if kube.KindOf(in.target) == kube.CRDKind && !in.Deletes() {
+		r.awaitEstablished(in.target)
 	}
 	if in.Deletes() && kube.KindOf(in.target) == kube.CRDKind {
-		changes = g.withInstances(changes)
+		changes = r.withInstances(changes)
 	}
-	var effective []history.Change
+	var effective []model.Change
 	for _, change := range changes {
-		if change.After, err = g.cluster.Get(ctx, h.Names.Real(change.Ref)); err != nil {
+		if change.After, err = r.gate.cluster.Get(ctx, h.Names.Real(change.Ref)); err != nil {
 			return reply, nil, err
 		}
 		if versionOf(change.Before) != versionOf(change.After) {
 			effective = append(effective, change)
 		}
+	}
+	if len(effective) == 0 && r.gate.cluster.Repeatable() {
+		r.gate.idle.remember(in, changes, reply)
 	}
 	return reply, effective, nil
 }
@@ -114,18 +104,18 @@ func versionOf(o *kube.Object) string {
 	return o.GetResourceVersion()
 }
 
-func (g *Gate) knownIn(collection kube.Ref) []history.Change {
-	h := g.run.history
-	var changes []history.Change
+func (r *Run) knownIn(collection kube.Ref) []model.Change {
+	h := r.history
+	var changes []model.Change
 	for _, ref := range h.Existing(func(ref kube.Ref) bool { return kube.Covers(collection, ref) }) {
-		changes = append(changes, history.Change{Ref: ref, Before: h.Current(ref)})
+		changes = append(changes, model.Change{Ref: ref, Before: h.Current(ref)})
 	}
 	return changes
 }
 
 // withInstances adds the custom resources of deleted CRDs. A real server
 // deletes those by itself, a moment later, so this waits for it.
-func (g *Gate) withInstances(crds []history.Change) []history.Change {
+func (r *Run) withInstances(crds []model.Change) []model.Change {
 	changes := crds
 	for _, crd := range crds {
 		if crd.Before == nil {
@@ -133,17 +123,17 @@ func (g *Gate) withInstances(crds []history.Change) []history.Change {
 		}
 		group, _, _ := unstructured.NestedString(crd.Before.Object, "spec", "group")
 		kind, _, _ := unstructured.NestedString(crd.Before.Object, "spec", "names", "kind")
-		instances := g.knownIn(kube.Ref{Group: group, Kind: kind})
+		instances := r.knownIn(kube.Ref{Group: group, Kind: kind})
 		changes = append(changes, instances...)
 		// If this runs out, the states read next say what is left.
-		_ = wait.PollUntilContextTimeout(g.run.ctx, 5*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
-			stored, err := g.cluster.Get(ctx, crd.Ref)
+		_ = wait.PollUntilContextTimeout(r.ctx, 5*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
+			stored, err := r.gate.cluster.Get(ctx, crd.Ref)
 			if !kube.Terminating(stored) {
 				return true, err
 			}
 			held := false
 			for _, instance := range instances {
-				o, err := g.cluster.Get(ctx, g.run.history.Names.Real(instance.Ref))
+				o, err := r.gate.cluster.Get(ctx, r.history.Names.Real(instance.Ref))
 				if err != nil || o != nil && !kube.Terminating(o) {
 					return false, err
 				}
@@ -153,4 +143,20 @@ func (g *Gate) withInstances(crds []history.Change) []history.Change {
 		})
 	}
 	return changes
+}
+
+// awaitEstablished waits for what a real server does to a new CRD by itself, so that the history holds it.
+func (r *Run) awaitEstablished(crd kube.Ref) {
+	// If this runs out, the CRD is recorded as it is.
+	_ = wait.PollUntilContextTimeout(r.ctx, 5*time.Millisecond, 10*time.Second, true, func(ctx context.Context) (bool, error) {
+		stored, err := r.gate.cluster.Get(ctx, crd)
+		if stored == nil {
+			return true, err
+		}
+		conditions, _, _ := unstructured.NestedSlice(stored.Object, "status", "conditions")
+		return slices.ContainsFunc(conditions, func(condition any) bool {
+			fields, _ := condition.(map[string]any)
+			return fields["type"] == "Established" && fields["status"] == "True" || fields["type"] == "NamesAccepted" && fields["status"] == "False"
+		}), nil
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,15 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/racer/racer/internal/fieldpath"
-	"github.com/racer/racer/internal/history"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
 // readStale answers a read from an earlier state of this run's own history, so
 // it works on either backend and never shows what was not once true.
-func (g *Gate) readStale(in *incoming, view *history.View) (kube.Reply, error) {
-	h := g.run.history
+func (r *Run) readStale(in *Request, view *model.View) (kube.Reply, error) {
+	h := r.history
 	if in.Verb == reports.Get {
 		o := h.Before(view.Before, in.Object)
 		if o == nil {
@@ -29,12 +30,12 @@ func (g *Gate) readStale(in *incoming, view *history.View) (kube.Reply, error) {
 		}
 		return kube.JSONReply(http.StatusOK, in.asAsked(o)), nil
 	}
-	request := in.outgoing(g.run.ctx)
+	request := in.outgoing(r.ctx)
 	query := request.URL.Query()
 	query.Del("limit")
 	request.URL.RawQuery = query.Encode()
 	request.Header.Set("Accept", "application/json")
-	reply, err := kube.Exchange(g.cluster, request)
+	reply, err := kube.Exchange(r.gate.cluster, request)
 	if err != nil || !reply.OK() {
 		return reply, err
 	}
@@ -59,18 +60,20 @@ func (g *Gate) readStale(in *incoming, view *history.View) (kube.Reply, error) {
 	for _, ref := range kube.SortedRefs(served) {
 		items = append(items, in.asAsked(served[ref]))
 	}
+	live.SetResourceVersion(r.revisionAt(view.Before))
 	list := live.Object
-	if list["items"] = items; in.wantsMetadata() {
+	list["items"] = items
+	if in.wantsMetadata() {
 		list["apiVersion"], list["kind"] = "meta.k8s.io/v1", "PartialObjectMetadataList"
 	}
 	return kube.JSONReply(http.StatusOK, list), nil
 }
 
-func (in *incoming) wantsMetadata() bool {
+func (in *Request) wantsMetadata() bool {
 	return strings.Contains(in.request.Header.Get("Accept"), "as=PartialObjectMetadata")
 }
 
-func (in *incoming) asAsked(o *kube.Object) map[string]any {
+func (in *Request) asAsked(o *kube.Object) map[string]any {
 	if in.wantsMetadata() {
 		return map[string]any{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o.Object["metadata"]}
 	}
@@ -93,4 +96,24 @@ func selects(query url.Values, o *kube.Object) bool {
 		}
 	}
 	return byLabel.Matches(labels.Set(o.GetLabels())) && byField.Matches(values)
+}
+
+// revisionAt returns a resourceVersion that the cluster was at just before the step with that index.
+func (r *Run) revisionAt(index int) string {
+	newest := uint64(1)
+	for _, o := range r.history.Start.Objects {
+		newest = max(newest, revisionOf(o))
+	}
+	for _, step := range r.history.Steps[:index] {
+		for _, change := range step.Changes {
+			newest = max(newest, revisionOf(change.After))
+		}
+	}
+	return strconv.FormatUint(newest, 10)
+}
+
+// revisionOf is 0 for no object. Versions are numbers on both backends.
+func revisionOf(o *kube.Object) uint64 {
+	revision, _ := strconv.ParseUint(versionOf(o), 10, 64)
+	return revision
 }

@@ -3,9 +3,12 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
@@ -18,6 +21,8 @@ type Resource struct {
 	Kind       string
 	Namespaced bool
 	HasStatus  bool
+	// Aliases are its singular and its short names.
+	Aliases []string
 }
 
 // Catalog maps between kinds and resources. It asks the server again whenever
@@ -28,11 +33,15 @@ type Catalog struct {
 	mu         sync.Mutex
 	byKind     map[schema.GroupKind]Resource
 	byResource map[schema.GroupResource]Resource
+	served     map[schema.GroupVersionKind]bool
 }
 
 // NewCatalog returns the catalog of a server.
 func NewCatalog(server http.RoundTripper) *Catalog {
-	return &Catalog{server: server, byKind: map[schema.GroupKind]Resource{}, byResource: map[schema.GroupResource]Resource{}}
+	return &Catalog{
+		server: server, served: map[schema.GroupVersionKind]bool{},
+		byKind: map[schema.GroupKind]Resource{}, byResource: map[schema.GroupResource]Resource{},
+	}
 }
 
 // UnknownKindError says that the server does not offer a kind.
@@ -50,6 +59,39 @@ func (c *Catalog) ByKind(kind schema.GroupKind) (Resource, error) {
 // ByResource returns the resource of that name.
 func (c *Catalog) ByResource(resource schema.GroupResource) (Resource, error) {
 	return lookUp(c, c.byResource, resource, resource.Group)
+}
+
+// Serves reports whether a kind that has been looked up is offered in that version.
+func (c *Catalog) Serves(kind schema.GroupVersionKind) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.served[kind]
+}
+
+// Spelt returns the kinds that a word names as kubectl would take it: a kind,
+// a plural, a singular or a short name, in any case, with or without ".group".
+func (c *Catalog) Spelt(word string) ([]schema.GroupKind, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := errors.Join(c.discover("/api"), c.discover("/apis")); err != nil {
+		return nil, fmt.Errorf("discovery: %w", err)
+	}
+	var kinds []schema.GroupKind
+	name, group, qualified := strings.Cut(strings.ToLower(word), ".")
+	for kind, resource := range c.byKind {
+		named := name == strings.ToLower(kind.Kind) || name == resource.Resource || slices.Contains(resource.Aliases, name)
+		if named && (!qualified || group == kind.Group) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, nil
+}
+
+// KnowsGroup reports whether a kind of that group has been met.
+func (c *Catalog) KnowsGroup(group string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c.byKind)), func(kind schema.GroupKind) bool { return kind.Group == group })
 }
 
 func lookUp[K interface {
@@ -109,6 +151,7 @@ func (c *Catalog) add(version schema.GroupVersion, found apidiscoveryv2.APIResou
 	resource := Resource{
 		GroupVersionResource: version.WithResource(found.Resource),
 		Kind:                 found.ResponseKind.Kind,
+		Aliases:              append([]string{found.SingularResource}, found.ShortNames...),
 		Namespaced:           found.Scope == apidiscoveryv2.ScopeNamespace,
 		HasStatus: slices.ContainsFunc(found.Subresources, func(s apidiscoveryv2.APISubresourceDiscovery) bool {
 			return s.Subresource == "status"
@@ -116,4 +159,5 @@ func (c *Catalog) add(version schema.GroupVersion, found apidiscoveryv2.APIResou
 	}
 	c.byKind[schema.GroupKind{Group: version.Group, Kind: resource.Kind}] = resource
 	c.byResource[resource.GroupResource()] = resource
+	c.served[version.WithKind(resource.Kind)] = true
 }

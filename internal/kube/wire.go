@@ -87,6 +87,20 @@ func IdentitiesIn(body []byte) []Identity {
 	return found
 }
 
+// ListMetaIn reads the version and the continue token of a list or a table.
+func ListMetaIn(body []byte) metav1.ListMeta {
+	var list metav1.PartialObjectMetadataList
+	if raw, ok := unwrapProtobuf(body); ok {
+		_ = list.Unmarshal(raw) // What cannot be read has neither.
+		return list.ListMeta
+	}
+	var plain struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+	}
+	_ = json.Unmarshal(body, &plain)
+	return plain.Metadata
+}
+
 // AsJSON converts a JSON, YAML or protobuf body to JSON.
 func AsJSON(body []byte) ([]byte, error) {
 	if json.Valid(body) {

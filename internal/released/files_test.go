@@ -85,7 +85,7 @@ func TestTheBaselineStillKnowsItsFindings(t *testing.T) {
 			result, err := harness.Explore(t.Context(), named(t, trace.Scenario),
 				harness.WithBaseline(release+"baseline.json"), harness.WithDepth(max(1, len(trace.Case.Schedule))))
 			check(t, err)
-			if !slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.ID == trace.Finding.ID && f.Baselined }) {
+			if !slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.LegacyID == trace.Finding.ID && f.Baselined }) {
 				t.Errorf("want %s found, and known:\n%s", trace.Finding.ID, result)
 			}
 		})

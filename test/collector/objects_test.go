@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/racer/racer/internal/collector"
+	"github.com/racer/racer/internal/actor/collector"
 )
 
 type object = unstructured.Unstructured

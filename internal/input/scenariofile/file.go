@@ -23,9 +23,14 @@ type File struct {
 
 	Command Words             `json:"command"`
 	Setup   Words             `json:"setup"`
+	Change  Words             `json:"change"`
 	Env     map[string]string `json:"env"`
 	Given   []Manifest        `json:"given"`
 	CRDs    []Manifest        `json:"crds"`
+
+	UntilQuiet bool   `json:"untilQuiet"`
+	Instances  *int   `json:"instances"`
+	Peers      []Peer `json:"peers"`
 
 	Moves           []Move             `json:"moves"`
 	OnlyMoves       []reports.MoveKind `json:"onlyMoves"`
@@ -44,6 +49,7 @@ type File struct {
 	Faults          bool `json:"faults"`
 	Collector       bool `json:"collector"`
 	CollectorInGaps bool `json:"collectorInGaps"`
+	Workloads       bool `json:"workloads"`
 
 	Backend  string `json:"backend"`
 	Attempts *int   `json:"attempts"`
@@ -52,6 +58,13 @@ type File struct {
 
 	// source is nil if flags, and no file, gave the content.
 	source *form.Source
+}
+
+// Peer is another command that races the scenario's.
+type Peer struct {
+	Name       string `json:"name"`
+	Command    Words  `json:"command"`
+	UntilQuiet bool   `json:"untilQuiet"`
 }
 
 // Words is a command. In a file it is a list of words, or one string for the shell.

@@ -46,7 +46,7 @@ func TestTheSampleSetsEveryKey(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	s := must(scenarioOf("version: 1\ncommand: exit 0\ngiven:\nsetup:\n"))
-	if s.File.Name != "s" || s.Timeout != DefaultTimeout || s.Setup != nil || !cmp.Equal(s.File.Ignore, helmRecords) {
+	if s.File.Name != "s" || s.Timeout != DefaultTimeout || s.Setup != nil || s.Subject.Resident {
 		t.Errorf("got %+v", s)
 	}
 	if name := defaultName("examples/helm/scenario.yaml"); name != "helm" {

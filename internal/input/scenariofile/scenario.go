@@ -22,19 +22,18 @@ const (
 	DefaultMaxCalls = 10_000
 )
 
-// helmRecords are the tool's private bookkeeping. The name also picks one that does not exist yet.
-var helmRecords = []Selector{{Kind: "Secret", Labels: "owner=helm"}, {Name: "sh.helm.release.v1.*"}}
-
 // Scenario is a file that has been checked, with what it names read or found.
 type Scenario struct {
 	// File has its defaults filled in, and the kinds in its selectors spelt as in manifests.
 	File File
 
 	Given []manifest.Object
-	// Setup is nil if there is none.
-	Subject, Setup *process.Command
-	Moves          []Action
-	Timeout        time.Duration
+	// Setup and Change are nil if there is none.
+	Subject, Setup, Change *process.Command
+	// Peers are the commands of the file's peers, in their order.
+	Peers   []*process.Command
+	Moves   []Action
+	Timeout time.Duration
 }
 
 // Scenario reads the manifests, finds the programs and checks the rest. It runs
@@ -60,13 +59,6 @@ func (f *File) dir() string {
 	return filepath.Dir(f.source.Path)
 }
 
-var moveKinds = []reports.MoveKind{
-	reports.MoveRecreate, reports.MoveRecreateStranger, reports.MoveDelete, reports.MoveTerminate, reports.MoveCreate,
-	reports.MoveDisown, reports.MoveEdit, reports.MoveListAdd, reports.MoveListRemove, reports.MoveListShift, reports.MoveCustom,
-	reports.MoveStaleRead, reports.MoveServerError, reports.MoveThrottle, reports.MoveTimeout, reports.MoveLostReply,
-	reports.MoveCrash, reports.MoveCollect,
-}
-
 // checkWords checks the values that come from a fixed list.
 func (f *File) checkWords() error {
 	var problems []error
@@ -74,7 +66,7 @@ func (f *File) checkWords() error {
 		problems = append(problems, checkWord(f, place{"backend"}, f.Backend, []string{"fake", "envtest"}))
 	}
 	for i, kind := range f.OnlyMoves {
-		problems = append(problems, checkWord(f, place{"onlyMoves"}.Index(i), kind, moveKinds))
+		problems = append(problems, checkWord(f, place{"onlyMoves"}.Index(i), kind, reports.AllMoveKinds()))
 	}
 	for i, kind := range f.Expect {
 		problems = append(problems, checkWord(f, place{"expect"}.Index(i), kind, reports.AllKinds()))
@@ -98,6 +90,9 @@ func checkWord[Word ~string](f *File, at place, word Word, words []Word) error {
 // maxAttempts keeps a command that always fails from running for ever.
 const maxAttempts = 100
 
+// maxSubjects is the most that can race each other.
+const maxSubjects = 4
+
 func (f *File) addLimits(s *Scenario) (err error) {
 	attempts, maxCalls := *cmp.Or(f.Attempts, new(DefaultAttempts)), *cmp.Or(f.MaxCalls, new(DefaultMaxCalls))
 	s.Timeout, s.File.Attempts, s.File.MaxCalls = DefaultTimeout, &attempts, &maxCalls
@@ -109,6 +104,10 @@ func (f *File) addLimits(s *Scenario) (err error) {
 		return f.errorf(place{"timeout"}, "%q is not a length of time such as 30s or 2m", f.Timeout)
 	case attempts < 1 || attempts > maxAttempts:
 		return f.errorf(place{"attempts"}, "want 1 to %d", maxAttempts)
+	case f.Instances != nil && (*f.Instances < 1 || *f.Instances > maxSubjects):
+		return f.errorf(place{"instances"}, "want 1 to %d", maxSubjects)
+	case len(f.Peers) >= maxSubjects:
+		return f.errorf(place{"peers"}, "want %d at most", maxSubjects-1)
 	case maxCalls < 1:
 		return f.errorf(place{"maxCalls"}, "want 1 or more")
 	}
@@ -132,11 +131,31 @@ func (f *File) addCommands(s *Scenario) (err error) {
 	if s.Subject, err = process.New(f.Command, f.dir(), env); err != nil {
 		return f.errorf(place{"command"}, "%w", err)
 	}
-	if len(f.Setup) == 0 {
-		return nil
+	s.Subject.Resident = f.UntilQuiet
+	for i, peer := range f.Peers {
+		at := place{"peers"}.Index(i)
+		if peer.Name == "" {
+			return f.errorf(at, `"name" is missing`)
+		}
+		command, err := process.New(peer.Command, f.dir(), env)
+		if err != nil {
+			return f.errorf(at.Key("command"), "%w", err)
+		}
+		command.Resident, s.Peers = peer.UntilQuiet, append(s.Peers, command)
 	}
-	if s.Setup, err = process.New(f.Setup, f.dir(), env); err != nil {
-		return f.errorf(place{"setup"}, "%w", err)
+	optional := func(key string, words Words) (*process.Command, error) {
+		if len(words) == 0 {
+			return nil, nil
+		}
+		command, err := process.New(words, f.dir(), env)
+		if err != nil {
+			return nil, f.errorf(place{key}, "%w", err)
+		}
+		return command, nil
 	}
-	return nil
+	if s.Setup, err = optional("setup", f.Setup); err != nil {
+		return err
+	}
+	s.Change, err = optional("change", f.Change)
+	return err
 }

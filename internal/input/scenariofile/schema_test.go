@@ -32,7 +32,7 @@ func TestTheSchemaHasEveryKeyAndWord(t *testing.T) {
 			t.Errorf("%s: the schema has %v, and the reader %v", name, got, want)
 		}
 	}
-	for name, words := range map[string]any{"findingKind": reports.AllKinds(), "moveKind": moveKinds} {
+	for name, words := range map[string]any{"findingKind": reports.AllKinds(), "moveKind": reports.AllMoveKinds()} {
 		if got, want := must(json.Marshal(root.Defs[name].Enum)), must(json.Marshal(words)); !bytes.Equal(got, want) {
 			t.Errorf("%s: the schema has %s, and the reader %s", name, got, want)
 		}

@@ -60,9 +60,6 @@ func (f *File) addSelectors(s *Scenario) error {
 			}
 		}
 	}
-	if !f.RaceHelmRecords {
-		s.File.Ignore = append(s.File.Ignore, helmRecords...)
-	}
 	s.File.Allow = slices.Clone(f.Allow)
 	for i := range s.File.Allow {
 		at, allowance := place{"allow"}.Index(i), &s.File.Allow[i]

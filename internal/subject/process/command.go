@@ -15,11 +15,15 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/watchdog"
 )
 
 // Command is a program that has been found. It is safe for concurrent use.
 type Command struct {
+	// Resident is set for a controller, which does not exit. It runs until its context ends.
+	Resident bool
+
 	program string
 	words   []string
 	dir     string
@@ -58,6 +62,10 @@ func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
 // Run runs the command once against the config's transport, and returns the
 // lines that it printed. Any exit status but 0 is an error.
 func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error) {
+	watched := &activity{}
+	if session := gate.SessionOf(ctx); session != nil {
+		session.Announce(watched.presence(c.Resident))
+	}
 	door, err := openDoor(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("listening on loopback: %w", err)
@@ -76,7 +84,7 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 	cmd := &exec.Cmd{Path: c.program, Args: c.words, Dir: c.dir}
 	cmd.Env = environment(append(cmd.Environ(), c.env...), home)
 	output := &capture{}
-	err = supervise(ctx, dog, cmd, output)
+	err = supervise(ctx, dog, cmd, output, watched)
 	return output.lines(strings.NewReplacer(home, "~", door.token, "<token>")), err
 }
 
@@ -84,7 +92,7 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 const drainTime = 500 * time.Millisecond
 
 // supervise runs the command in a process group of its own, which ends with it or with the context.
-func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, output io.Writer) error {
+func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, output io.Writer, watched *activity) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -100,6 +108,7 @@ func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, outpu
 	if err != nil {
 		return err
 	}
+	watched.leader.Store(int64(cmd.Process.Pid))
 	stopWatching := context.AfterFunc(ctx, end)
 	copied := make(chan error, 1)
 	go func() {

@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"io"
 	"log"
 	"net"
@@ -18,6 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/racer/racer/internal/gate"
 )
 
 // maxRequestSize is ten times what an API server takes.
@@ -38,7 +41,7 @@ func openDoor(ctx context.Context, config *rest.Config) (*door, error) {
 	if err != nil {
 		return nil, err
 	}
-	gate, err := url.Parse(config.Host)
+	target, err := url.Parse(config.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +55,16 @@ func openDoor(ctx context.Context, config *rest.Config) (*door, error) {
 		Transport: config.Transport,
 		ErrorLog:  silent,
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(gate)
+			r.SetURL(target)
 			r.Out.Header.Del("Authorization")
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			if ctx.Err() != nil {
 				// The command is being killed, and must not get to act on an error first.
 				<-d.closed
+			}
+			if errors.Is(err, gate.ErrBrokenConnection) {
+				panic(http.ErrAbortHandler) // The server's own way to drop a request.
 			}
 			refuse(w, apierrors.NewInternalError(err))
 		},

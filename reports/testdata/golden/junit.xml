@@ -137,7 +137,7 @@ known legacy/sweep: 1 baseline finding (fake)
   Fix: no guard helps: read the object again and decide anew.
   Not confirmed on a real API server: the server refused step 4
 
-FAIL widget/finalizer: 1 finding (fake, shard 1/4)
+FAIL widget/finalizer: 1 finding, partial: 5 first moves untried (fake, shard 1/4)
   Cut short: interrupted
   Covered: 2 gaps, 8 moves, 14 schedules; no depth complete; 1 skipped, 1 equivalent, 5 left untried
   Cost: 0 conflicts, 14 attempts, at most 1 in one schedule]]></failure>

@@ -1,0 +1,88 @@
+package rival
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/reports"
+)
+
+// Rival carries out derived moves in one run.
+type Rival struct {
+	API     kube.API
+	History *model.History
+	Schemas Schemas
+	pen     pen
+	// draft, if set, takes the edits in place of the server.
+	draft *kube.Object
+}
+
+var (
+	errAbsent  = errors.New("the object is not there")
+	errNoField = errors.New("the field is not there")
+)
+
+var players = map[reports.MoveKind]func(context.Context, *Rival, model.Move) error{
+	reports.MoveRecreate:         playRecreate,
+	reports.MoveRecreateStranger: playRecreate,
+	reports.MoveDelete:           playDelete,
+	reports.MoveTerminate:        playTerminate,
+	reports.MoveCreate:           playCreate,
+	reports.MoveDisown:           playDisown,
+	reports.MoveEdit:             playEdit,
+	reports.MoveListRemove:       playEdit,
+	reports.MoveListAdd:          playListAdd,
+	reports.MoveListShift:        playListAdd,
+}
+
+// Play carries out the move with that number. An error means that it was refused.
+func (r *Rival) Play(ctx context.Context, number int, move model.Move) error {
+	play := players[move.Kind]
+	if play == nil {
+		return fmt.Errorf("%q is not a move of the rival", move.Kind)
+	}
+	r.pen = pen(number)
+	if len(move.Parts) > 0 {
+		play = playGroup
+	}
+	return play(ctx, r, move)
+}
+
+// update reads, changes and writes the object. A change that is none succeeds with no call.
+func (r *Rival) update(ctx context.Context, ref kube.Ref, subresource string, change func(*kube.Object) error) error {
+	current := r.History.Current(ref)
+	if current == nil {
+		return errAbsent
+	}
+	o := current.DeepCopy()
+	if err := change(o); err != nil || kube.Same(o, current) {
+		return err
+	}
+	o.SetManagedFields(nil)
+	return r.API.Update(ctx, o, subresource)
+}
+
+// updateField is update for the field that a move names, through the status subresource where it must be.
+func (r *Rival) updateField(ctx context.Context, move model.Move, change func(*kube.Object, fieldpath.Path) error) error {
+	path, err := fieldpath.Parse(move.Path)
+	if err != nil {
+		return err
+	}
+	resource, err := r.API.Catalog.ByKind(kube.KindOf(move.Target))
+	if err != nil {
+		return err
+	}
+	subresource := ""
+	if resource.HasStatus && path.Below("status") {
+		subresource = "status"
+	}
+	path = renamed(path, r.History.Names.Restore)
+	if r.draft != nil {
+		return change(r.draft, path)
+	}
+	return r.update(ctx, move.Target, subresource, func(o *kube.Object) error { return change(o, path) })
+}

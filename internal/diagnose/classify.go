@@ -1,0 +1,245 @@
+// Package diagnose says what is wrong with a run that the oracle did not admit.
+// It names the damage, shrinks the case, and tells the story with advice. It
+// cannot acquit. Its text is the same in every run, and holds no Secret values.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/oracle"
+	"github.com/racer/racer/reports"
+)
+
+// Finding is a breach with a name, and the subject's call that is to blame, if one is.
+type Finding struct {
+	oracle.Breach
+	Kind reports.Kind
+	// AfterFault is set for work left undone after a fault.
+	AfterFault bool
+	// Dropped is set if Step failed, and the subject went on as if it had not.
+	Dropped bool
+	// Missed is the change that woke nobody.
+	Missed *model.Step
+	// Allowed is the scenario's reason for accepting the finding.
+	Allowed string
+}
+
+// Classify names each breach, and folds into it what merely follows. It returns
+// apart the writes to strangers' objects that are no finding.
+func Classify(run *model.Masked, breaches []oracle.Breach, scenario *model.Scenario) (found, intrusions []Finding) {
+	for _, breach := range breaches {
+		f := Finding{Breach: breach, Kind: reports.BrokeContract}
+		if name := namers[breach.Ground]; name != nil {
+			name(run, &f)
+		}
+		for _, allowed := range scenario.Allow {
+			if f.Allowed == "" && allowed.Kind == f.Kind && allowed.On.Matches(f.Ref, run.FirstUnder(f.Ref)) {
+				f.Allowed = allowed.Reason
+			}
+		}
+		if breach.Ground == oracle.Stranger && !scenario.ProtectStrangers {
+			intrusions = append(intrusions, f)
+		} else {
+			found = append(found, f)
+		}
+	}
+	found = fold(run.History, found)
+	return found, slices.DeleteFunc(intrusions, func(f Finding) bool {
+		return slices.ContainsFunc(found, func(other Finding) bool { return other.Ref == f.Ref })
+	})
+}
+
+var namers = map[oracle.Ground]func(*model.Masked, *Finding){
+	oracle.Outcome:   nameOutcome,
+	oracle.Blindness: nameBlindWrite,
+	oracle.Ending:    nameEnding,
+	oracle.Sleep:     nameMissedEvent,
+}
+
+func nameBlindWrite(run *model.Masked, f *Finding) {
+	f.Kind = reports.WroteReplacement
+	if f.Step.Verb == reports.Delete {
+		f.Kind = deletionKind(run.History, f.Step, f.Ref)
+	}
+}
+
+func deletionKind(h *model.History, step *model.Step, ref kube.Ref) reports.Kind {
+	victim := step.ChangeOf(ref).Before
+	origin := h.OriginOf(victim)
+	// If the subject saw the replacement and a later move made it not its own, the recreating is beside the point.
+	later := h.Last(func(s *model.Step) bool {
+		return s.Index < step.Index && s.Move > origin.Move && s.ChangeOf(ref) != nil
+	})
+	seenBetween := later != nil && h.ShownBefore(victim.GetUID(), step.Lane, later.Index)
+	if origin.Actor != reports.Subject && !seenBetween && len(h.OtherUIDs(ref, victim)) > 0 {
+		return reports.DeletedReplacement
+	}
+	return reports.DeletedUnowned
+}
+
+func nameEnding(run *model.Masked, f *Finding) {
+	switch run.Ending {
+	case model.Panicked:
+		f.Kind, f.Step = reports.Panicked, run.Last((*model.Step).BySubject)
+	case model.Unsettled:
+		f.Kind = reports.NeverSettles
+		f.Step = cmp.Or(run.Last(func(s *model.Step) bool { return s.BySubject() && len(s.Changes) > 0 }), run.Last((*model.Step).BySubject))
+	case model.Hung:
+		f.Kind, f.Step = reports.Unfinished, run.Last((*model.Step).BySubject)
+	default:
+		f.Kind, f.Step = reports.Unfinished, lastRefused(run.History)
+	}
+	switch {
+	case f.Step == nil:
+	case len(f.Step.Changes) > 0:
+		f.Ref = f.Step.Changes[0].Ref
+	default:
+		f.Ref = f.Step.Object
+	}
+}
+
+// nameMissedEvent finds the change that the restarted controller acted on: the last to what it read before it wrote.
+func nameMissedEvent(run *model.Masked, f *Finding) {
+	f.Kind = reports.NotWoken
+	looked := func(ref kube.Ref) bool {
+		return slices.ContainsFunc(run.Restarted.Steps[len(run.Steps):f.Step.Index+1], func(s *model.Step) bool {
+			return s.BySubject() && s.SameWork(f.Step) && s.Touches(ref)
+		})
+	}
+	for _, filter := range []func(*model.Step, kube.Ref) bool{
+		func(s *model.Step, ref kube.Ref) bool { return s.Move > 0 && looked(ref) },
+		func(s *model.Step, ref kube.Ref) bool { return s.Actor != reports.Subject && looked(ref) },
+		func(s *model.Step, _ kube.Ref) bool { return s.Actor != reports.Subject },
+		func(*model.Step, kube.Ref) bool { return true },
+	} {
+		f.Missed = cmp.Or(f.Missed, run.Last(func(s *model.Step) bool { return len(s.Changes) > 0 && filter(s, s.Changes[0].Ref) }))
+	}
+	// After a fault nothing was missed but a retry.
+	if f.Missed == nil || f.Missed.Move == 0 && hadFault(run.History) {
+		f.Kind, f.Ground, f.Missed, f.Step = reports.Unfinished, oracle.Outcome, nil, lastTry(run.History, f.Ref)
+		blameRecovery(run.History, f)
+	}
+}
+
+func nameOutcome(run *model.Masked, f *Finding) {
+	c, h := f.Comparison, run.History
+	var inControl *kube.Object
+	f.Control, inControl = c.Reference()
+	f.Kind, f.Step = reports.Unfinished, lastTry(h, f.Ref)
+	switch c.Damage {
+	case oracle.Destroyed:
+		nameDeletion(run, f)
+	case oracle.Missing:
+		last := h.Last(func(s *model.Step) bool { return s.ChangeOf(f.Ref) != nil })
+		if last != nil && last.BySubject() && !last.Deletes() && c.Moved() {
+			// It let the object go by removing a finalizer that was not its own.
+			f.Kind, f.Step = reports.LostWrite, last
+		}
+	case oracle.Surplus:
+		nameSurplus(h, f, inControl != nil)
+	case oracle.Altered:
+		nameAlteration(run, f)
+	}
+	if f.Kind == reports.Unfinished && hadFault(h) {
+		blameRecovery(h, f)
+	}
+}
+
+func nameDeletion(run *model.Masked, f *Finding) {
+	if deletion := f.Comparison.Deletion; deletion.BySubject() {
+		f.Kind, f.Step = deletionKind(run.History, deletion, f.Ref), deletion
+		return
+	}
+	// The collector is right to delete what the subject has just tied to a dead owner.
+	tied := run.Last(func(s *model.Step) bool {
+		change := s.ChangeOf(f.Ref)
+		return s.BySubject() && change != nil && change.Before != nil &&
+			slices.ContainsFunc(run.Diff(change), func(d fieldpath.Difference) bool { return d.Path.Below("metadata", "ownerReferences") })
+	})
+	if tied != nil {
+		f.Kind, f.Step = reports.DeletedUnowned, tied
+	}
+}
+
+func nameSurplus(h *model.History, f *Finding, inControl bool) {
+	final := h.Current(f.Ref)
+	if final == nil || h.OriginOf(final).Actor != reports.Subject {
+		return
+	}
+	first := h.LifeOf(final.GetUID()).First
+	f.Step = h.Last(func(s *model.Step) bool { return s.ChangeOf(f.Ref) != nil && s.ChangeOf(f.Ref).After == first })
+	removal := h.Last(func(s *model.Step) bool { return s.Index < f.Step.Index && s.ChangeOf(f.Ref) != nil })
+	disturbed := slices.ContainsFunc(h.Steps, func(s *model.Step) bool { return s.View != nil || s.Fault != "" })
+	switch {
+	case removal != nil && (removal.Actor != reports.Subject || kube.Terminating(removal.ChangeOf(f.Ref).Before)) && !inControl:
+		f.Kind = reports.Resurrected
+	case f.Comparison.HasSiblings() && len(oracle.Members(h, f.Ref)) > 1:
+		f.Kind = reports.Duplicated
+	case !inControl && disturbed:
+		f.Kind = reports.Leaked
+	}
+}
+
+func nameAlteration(run *model.Masked, f *Finding) {
+	c := f.Comparison
+	unseeing := oracle.UnseeingWrite(run.History, f.Ref, true)
+	if unseeing == nil && c.Overwrite != nil {
+		f.Kind, f.Step, f.Fields = reports.LostWrite, c.Overwrite, c.Overwritten
+		return
+	}
+	unseeing = cmp.Or(unseeing, oracle.UnseeingWrite(run.History, f.Ref, false))
+	if unseeing != nil {
+		f.Kind, f.Step = reports.WroteReplacement, unseeing
+		return
+	}
+	// The call that wrote a wrong value is nearer the cause than the last on the object.
+	wrote := run.Last(func(s *model.Step) bool {
+		change := s.ChangeOf(f.Ref)
+		return s.BySubject() && change != nil && s.Index >= run.RaceFrom && slices.ContainsFunc(run.Diff(change), func(d fieldpath.Difference) bool {
+			return d.After != "" && slices.ContainsFunc(f.Fields, func(wrong fieldpath.Difference) bool { return wrong.Name == d.Name })
+		})
+	})
+	if f.Step == nil || f.Step.OK() {
+		f.Step = cmp.Or(wrote, f.Step)
+	}
+}
+
+func hadFault(h *model.History) bool {
+	return slices.ContainsFunc(h.Steps, func(s *model.Step) bool { return s.Fault != "" })
+}
+
+// blameRecovery looks for a failed call after which the subject neither reported an error nor tried again.
+func blameRecovery(h *model.History, f *Finding) {
+	f.AfterFault = true
+	failed := h.Last(func(s *model.Step) bool { return s.Fault != "" && s.Fault != reports.MoveCrash })
+	if failed == nil || len(failed.Changes) > 0 {
+		return
+	}
+	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Gap.Alike() == failed.Gap.Alike() })
+	reported := !failed.Resident && h.Attempts[failed.Attempt-1].Err != nil || failed.Resident && slices.Contains(h.FailedThreads, failed.Thread)
+	if !retried && !reported && !failed.External {
+		f.Dropped, f.Step = true, failed
+	}
+}
+
+// lastTry returns the call at which the subject left the work on this object undone.
+func lastTry(h *model.History, ref kube.Ref) *model.Step {
+	for _, filter := range []func(*model.Step) bool{
+		func(s *model.Step) bool { return s.Writes() && s.Touches(ref) },
+		func(s *model.Step) bool { return s.Writes() && !s.OK() },
+		func(s *model.Step) bool { return s.Touches(ref) },
+	} {
+		if step := h.Last(func(s *model.Step) bool { return s.BySubject() && s.Index >= h.RaceFrom && filter(s) }); step != nil {
+			return step
+		}
+	}
+	return lastRefused(h)
+}
+
+func lastRefused(h *model.History) *model.Step {
+	return cmp.Or(h.Last(func(s *model.Step) bool { return s.BySubject() && !s.OK() }), h.Last((*model.Step).BySubject))
+}

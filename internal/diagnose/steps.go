@@ -1,0 +1,243 @@
+package diagnose
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/reports"
+)
+
+// A story of up to wholeStory steps is told whole. A longer one keeps to the steps that bear on its object, and to longestStory.
+const (
+	wholeStory   = 12
+	longestStory = 25
+	maxSightings = 3
+)
+
+// steps tells the history, with the steps to keep. If harm is set, the last of those ends the story.
+func (t *teller) steps(about kube.Ref, harm bool, keep ...*model.Step) []reports.Step {
+	var told []reports.Step
+	for _, step := range t.choose(about, harm, slices.DeleteFunc(keep, func(s *model.Step) bool { return s == nil })) {
+		told = append(told, t.step(step, about))
+	}
+	return told
+}
+
+func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.Step {
+	if t.whole {
+		return t.Steps
+	}
+	pinned := func(s *model.Step) bool {
+		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Actor == reports.User && len(s.Changes) > 0
+	}
+	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
+		return !pinned(s) && (s.Informer && !t.wasDeferred(s) || s.Index < t.RaceFrom)
+	})
+	for about.Name != "" && len(chosen) > 0 {
+		// Reads of other things at the end add nothing.
+		if last := chosen[len(chosen)-1]; last.Writes() || pinned(last) || last.Touches(about) || last.View != nil {
+			break
+		}
+		chosen = chosen[:len(chosen)-1]
+	}
+	if len(chosen) <= wholeStory {
+		return chosen
+	}
+	family, _ := model.Family(about)
+	climax := len(t.Steps)
+	if len(keep) > 0 {
+		climax = keep[len(keep)-1].Index
+	}
+	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
+		alike, _ := model.Family(s.Object)
+		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
+		bears := onTarget || s.View != nil || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || t.wasDeferred(s)
+		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
+	})
+	// Of too many, the writes stay before the reads, and those near the damage before the rest.
+	cost := func(s *model.Step) int {
+		distance := max(s.Index-climax, climax-s.Index)
+		switch {
+		case pinned(s):
+			return -1
+		case len(s.Changes) > 0 || !s.OK() || s.View != nil:
+			return distance
+		}
+		return 4 * distance
+	}
+	slices.SortStableFunc(chosen, func(a, b *model.Step) int { return cost(a) - cost(b) })
+	chosen = chosen[:min(len(chosen), longestStory)]
+	slices.SortFunc(chosen, func(a, b *model.Step) int { return a.Index - b.Index })
+	return chosen
+}
+
+func (t *teller) wasDeferred(step *model.Step) bool {
+	return step.Verb == reports.Deliver && slices.ContainsFunc(t.Schedule, func(d model.Departure) bool { return d.Gap == step.Gap })
+}
+
+func (t *teller) step(step *model.Step, about kube.Ref) reports.Step {
+	told := reports.Step{
+		Number: step.Index + 1, Actor: step.Actor, Attempt: step.Attempt, Verb: step.Verb, Object: step.Object,
+		Subresource: step.Subresource, Selector: step.Selector, DryRun: step.DryRun,
+		Status: step.Status, Fault: step.Fault, Source: step.Stack.Source(),
+	}
+	if step.Lane != "" {
+		told.Actor = reports.Actor(step.Lane)
+	}
+	if step.Actor != reports.Subject {
+		told.Source = nil
+	}
+	if step.Actor != reports.Collector {
+		told.User = step.User
+	}
+	var sightings []model.Sighting
+	if !step.Writes() {
+		sightings = t.Sightings(step)
+		if i := slices.IndexFunc(sightings, func(s model.Sighting) bool { return s.Ref == about }); i >= maxSightings {
+			sightings[0], sightings[i] = sightings[i], sightings[0]
+		}
+		for _, seen := range sightings[:min(len(sightings), maxSightings)] {
+			told.Saw = append(told.Saw, reports.Sighting{Object: seen.Ref, UID: t.letter(seen.UID)})
+		}
+	}
+	for _, change := range step.Changes {
+		told.Effects = append(told.Effects, t.effect(step, change))
+	}
+	if step.Verb == reports.Create && len(step.Changes) == 1 {
+		told.Object = step.Changes[0].Ref
+	}
+	if step.View != nil {
+		told.Stale = t.stale(step)
+	}
+	told.Summary = t.summary(step, &told, len(sightings))
+	return told
+}
+
+func (t *teller) effect(step *model.Step, change model.Change) reports.Effect {
+	effect := reports.Effect{Object: change.Ref, Change: reports.Changed}
+	switch {
+	case change.After == nil:
+		return reports.Effect{Object: change.Ref, Change: reports.Removed, UID: t.letter(change.Before.GetUID())}
+	case change.Before == nil:
+		effect.Change = reports.Created
+	}
+	effect.UID = t.letter(change.After.GetUID())
+	before := change.Before
+	if before == nil && step.Move > 0 {
+		// The rival's object is told by how it differs from the one that it replaces.
+		if first := slices.IndexFunc(t.Steps, func(s *model.Step) bool { return s.Move == step.Move }); first < step.Index {
+			before = t.Before(first, change.Ref)
+		}
+	}
+	effect.Fields = t.diff(change.Ref, before, change.After)
+	return effect
+}
+
+func (t *teller) summary(step *model.Step, told *reports.Step, seen int) string {
+	var parts []string
+	for _, sighting := range told.Saw {
+		parts = append(parts, fmt.Sprintf("%s (uid %s)", sighting.Object.Name, sighting.UID))
+	}
+	for i, effect := range told.Effects[:min(len(told.Effects), maxSightings)] {
+		switch change := &step.Changes[i]; {
+		case effect.Change == reports.Created, step.Actor == reports.Rival && effect.Change == reports.Removed && step.Deletes():
+			parts = append(parts, "uid "+effect.UID)
+		case effect.Change == reports.Changed && change.Destroys():
+			parts = append(parts, "left uid "+effect.UID+" terminating")
+		default:
+			parts = append(parts, string(effect.Change)+" uid "+effect.UID)
+		}
+	}
+	text := strings.Join(parts, ", ")
+	if more := max(seen, len(told.Effects)) - len(parts); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	switch {
+	case step.Verb == reports.Deliver:
+		return strings.ToLower(string(step.Event)) + ": " + text
+	case step.Landed && step.OK():
+		return "the call that timed out lands now: " + cmp.Or(text, "no change")
+	case step.Fault == reports.MoveLateWrite:
+		return "not stored yet"
+	case step.Fault != "" && text != "":
+		return "stored: " + text
+	case step.Fault != "":
+		return "not stored"
+	case !step.OK():
+		return t.refusal(step)
+	case step.Verb == reports.Watch && text == "":
+		return ""
+	case step.DryRun:
+		return "nothing stored"
+	case step.Writes() && text == "":
+		return "no change"
+	case step.Writes():
+		return text
+	case text == "":
+		return "saw nothing"
+	}
+	return "saw " + text
+}
+
+func (t *teller) refusal(step *model.Step) string {
+	switch {
+	case step.Status == http.StatusNotFound:
+		return "not found"
+	case step.Status == http.StatusConflict && step.Verb == reports.Create:
+		return "already exists"
+	case step.Status == http.StatusConflict:
+		return "conflict"
+	}
+	var status metav1.Status
+	if body, err := kube.AsJSON(step.Reply); err != nil || json.Unmarshal(body, &status) != nil || status.Reason == "" {
+		return "refused"
+	}
+	return "refused: " + strings.ToLower(string(status.Reason))
+}
+
+// stale describes, for each object that the cache had wrong, what it served and what was true.
+func (t *teller) stale(step *model.Step) *reports.Stale {
+	var served, actual []string
+	for _, ref := range t.Changed() {
+		then, now := t.Before(step.View.Before, ref), t.Before(step.Index, ref)
+		if !kube.Covers(step.Object, ref) || then == now || len(served) == maxSightings {
+			continue
+		}
+		var fields []reports.FieldDiff
+		if then != nil && now != nil {
+			fields = t.diff(ref, then, now)
+		}
+		served = append(served, t.state(ref, then, fields, func(d reports.FieldDiff) string { return d.Before }))
+		actual = append(actual, t.state(ref, now, fields, func(d reports.FieldDiff) string { return d.After }))
+	}
+	return &reports.Stale{Served: strings.Join(served, "; "), True: strings.Join(actual, "; ")}
+}
+
+func (t *teller) state(ref kube.Ref, o *kube.Object, fields []reports.FieldDiff, side func(reports.FieldDiff) string) string {
+	if o == nil {
+		return "no " + ref.Name
+	}
+	text := fmt.Sprintf("%s (uid %s)", ref.Name, t.letter(o.GetUID()))
+	for _, field := range fields[:min(len(fields), maxSightings)] {
+		text += ", " + describeField(field.Path, side(field))
+	}
+	return text
+}
+
+func describeField(path, value string) string {
+	switch {
+	case value == "":
+		return "no " + path
+	case strings.HasSuffix(path, "[="+value+"]"):
+		return path
+	}
+	return path + " = " + value
+}

@@ -1,0 +1,135 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/racer/racer/internal/actor/faults"
+	"github.com/racer/racer/internal/actor/rival"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/schedule"
+	"github.com/racer/racer/reports"
+)
+
+// candidates returns all that could follow a run's schedule, likeliest first.
+func (s *search) candidates(a *arena, run *schedule.Run) []model.Candidate {
+	return likeliestFirst(s.derive(a, run, rival.Breadth{EveryGap: s.options.EveryGap}))
+}
+
+func (s *search) derive(a *arena, run *schedule.Run, breadth rival.Breadth) []model.Candidate {
+	return slices.Concat(
+		faults.Derive(s.scenario, run.History, run.Openings),
+		rival.Derive(s.scenario, run.History, a.undisturbed.History, run.Openings, breadth),
+	)
+}
+
+// mine returns this shard's share.
+func (s *search) mine(all []model.Candidate) (share []model.Candidate) {
+	for i, candidate := range all {
+		if s.options.mine(i) {
+			share = append(share, candidate)
+		}
+	}
+	return share
+}
+
+// likeliestFirst orders candidates for a search that may be cut short. What needs no rival
+// comes first, since that happens every day, then ordinary edits and deletes. Each line of the subject gets its turn.
+func likeliestFirst(candidates []model.Candidate) []model.Candidate {
+	// By name to begin with, since the order of a subject's calls may be chance.
+	slices.SortStableFunc(candidates, func(a, b model.Candidate) int {
+		return cmp.Or(cmp.Compare(slices.Index(likeliestMoves, a.Move.Kind), slices.Index(likeliestMoves, b.Move.Kind)),
+			kube.CompareRefs(a.Move.Target, b.Move.Target), kube.CompareRefs(a.Gap.Object, b.Gap.Object))
+	})
+	type queue struct {
+		site     string
+		exposure model.Exposure
+		takes    reports.Takes
+	}
+	type ranked struct {
+		model.Candidate
+		band, round int
+	}
+	turns, all := map[queue]int{}, make([]ranked, len(candidates))
+	for i, c := range candidates {
+		q := queue{exposure: c.Exposure, takes: model.Schedule{c.Departure}.Takes()}
+		if c.Step != nil {
+			q.site = c.Step.Site()
+		}
+		all[i] = ranked{Candidate: c, band: 2 * int(c.Exposure), round: turns[q] + headStart[q.takes]}
+		if c.Move.IsRival() {
+			all[i].band++
+		}
+		turns[q]++
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.band-b.band, a.round-b.round) })
+	for i := range all {
+		candidates[i] = all[i].Candidate
+	}
+	return candidates
+}
+
+// headStart is how many edits of each line go before its first move of another sort.
+var headStart = map[reports.Takes]int{reports.TakesRecreate: 3, reports.TakesStranger: 4}
+
+var likeliestMoves = []reports.MoveKind{
+	reports.MoveStaleRead, reports.MoveLostReply, reports.MoveServerError, reports.MoveCrash, reports.MoveDefer, reports.MoveShuffle,
+	reports.MoveCollect, reports.MoveThrottle, reports.MoveTimeout, reports.MoveLateWrite,
+	reports.MoveCustom, reports.MoveDisown, reports.MoveDelete, reports.MoveEdit, reports.MoveListAdd, reports.MoveTerminate,
+	reports.MoveListRemove, reports.MoveListShift, reports.MoveRecreate, reports.MoveRecreateStranger, reports.MoveCreate,
+}
+
+// equivalent reports whether the one-move schedule is a control of its own, and
+// so cannot be a race. It is still run where a serial order can fail, where a
+// cache or the collector can follow it up, and where it can make a write blind.
+func (s *search) equivalent(c model.Candidate) bool {
+	scenario := s.scenario
+	return c.Exposure == model.AtAnEnd && c.Move.Path != "" && c.Gap != (model.Gap{}) && !s.options.EveryGap &&
+		!scenario.HasContracts() && !scenario.StaleReads && !scenario.CollectorInGaps
+}
+
+// followUps returns what needs the schedule's last move to work on, and so counts as part of
+// it: the lags of caches, the collector's steps, and the orders of what was deferred.
+func (s *search) followUps(run *schedule.Run) []model.Departure {
+	last := run.Schedule[len(run.Schedule)-1].Move
+	lagging, collecting, ordering := last.IsRival(), last.IsRival(), false
+	switch {
+	case last.Kind == reports.MoveCollect:
+		lagging = last.Count == 0 && last.Variant == ""
+	case last.IsFault():
+		lagging = last.Kind == reports.MoveLostReply
+	case last.Kind == reports.MoveDefer:
+		ordering = len(run.Schedule) == 1 && last.Variant == model.AtStart
+	}
+	if !lagging && !collecting && !ordering {
+		return nil
+	}
+	// Only the first sight of what the move changed: to lag later, a cache must have lagged then.
+	unseen := map[kube.Ref]int{}
+	for _, step := range run.Raced() {
+		if step.Actor != reports.Subject || step.Fault != "" {
+			for _, change := range step.Changes {
+				unseen[change.Ref] = cmp.Or(unseen[change.Ref], step.Index+1)
+			}
+		}
+	}
+	hides := map[*model.Step]bool{}
+	for _, opening := range run.Openings {
+		for ref, from := range unseen {
+			if step := opening.Step; step != nil && (step.Cached || step.Verb == reports.Deliver) && step.Index >= from && step.Touches(ref) {
+				hides[step] = true
+				delete(unseen, ref)
+			}
+		}
+	}
+	var found []model.Departure
+	for _, c := range faults.FollowUps(s.scenario, run.History, run.Openings) {
+		lags := c.Move.Kind == reports.MoveStaleRead || c.Gap.Verb == reports.Deliver
+		orders := c.Move.Kind == reports.MoveDefer && c.Gap.IsCall() && c.Move.Variant == "" && c.Gap != run.Schedule[0].Gap
+		if lagging && lags && hides[c.Step] || collecting && c.Move.Kind == reports.MoveCollect || ordering && orders {
+			found = append(found, c.Departure)
+		}
+	}
+	return found
+}

@@ -1,0 +1,227 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/racer/racer/internal/diagnose"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/oracle"
+	"github.com/racer/racer/internal/schedule"
+	"github.com/racer/racer/reports"
+)
+
+// fold adds a trial to the result. It looks into each cause that is new, or that now shows with less than it took so far.
+func (s *search) fold(ctx context.Context, t *trial) error {
+	began := time.Now()
+	defer func() { s.tally.investigating += time.Since(began) }()
+	var confirmed []sighting
+	for i, seen := range t.found {
+		first := !slices.ContainsFunc(t.found[:i], func(earlier sighting) bool { return earlier.cause == seen.cause })
+		known := s.tally.byCause[seen.cause]
+		if first && (known == nil || t.schedule.Takes().Compare(s.tally.Findings[known.index].Takes) < 0 && !s.clock.leavesLessThan(2*confirmingRuns)) {
+			if known == nil {
+				s.report(func(status *Status) { status.Found = seen.identity.Words + ", " + t.schedule.String() })
+			}
+			if err := s.investigate(ctx, t, seen.cause); err != nil {
+				return err
+			}
+		}
+		if known := s.tally.byCause[seen.cause]; known != nil {
+			known.identities[seen.identity] = true
+			confirmed = append(confirmed, seen)
+			if first {
+				s.tally.Findings[known.index].Schedules++
+			}
+		}
+	}
+	t.found = confirmed
+	s.tally.count(t)
+	return nil
+}
+
+// evidence is a finding that has been seen again, with all that its story needs.
+type evidence struct {
+	diagnose.Evidence
+	// arena's mask also hides what varies in this schedule and its controls.
+	arena  *arena
+	manner schedule.Manner
+}
+
+func (s *search) investigate(ctx context.Context, t *trial, cause diagnose.Cause) error {
+	// An interrupt cuts the shrinking short, and must not lose the finding.
+	steady, a := context.WithoutCancel(ctx), t.arena
+	k := s.newShrinking(ctx, a, t.schedule, cause)
+	if !s.asIs {
+		k.DropDepartures()
+	}
+	found, err := s.examine(steady, a, k.Schedule, t.manner, cause)
+	if found == nil || err != nil {
+		return err
+	}
+	secrets := diagnose.Secrets{}.With(found.Run.History)
+	// A check of the scenario's may count on any hand-made object.
+	if !s.asIs && (a.generated || found.Finding.Ground != oracle.Check) {
+		// A command is too slow for it, and whoever wrote a world by hand wants to recognise it.
+		external := found.Run.Last(func(step *model.Step) bool { return step.External }) != nil
+		k.arena, k.ByField = found.arena, !external && (a.generated || s.options.openEnded())
+		if k.ShrinkWorld() {
+			if small, err := s.prepare(steady, s.workers[0], k.World, a.generated); err == nil {
+				small.anyOrder.Store(a.anyOrder.Load())
+				smaller, _ := s.examine(steady, small, k.Schedule, t.manner, cause)
+				found = cmp.Or(smaller, found)
+			}
+		}
+	}
+	if err := s.findGuard(ctx, found, cause); err != nil {
+		found.Unchecked = true
+	}
+	found.Secrets, found.Whole = secrets, s.options.WholeStories
+	s.tally.add(found, cause)
+	return nil
+}
+
+// anyOrderRepeats is how often a schedule and its controls are run if the subject goes in any order.
+const anyOrderRepeats = 24
+
+// examine runs the schedule and its controls twice more. It returns nil if the
+// finding was only something that varies by itself, or does not show each time.
+func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, manner schedule.Manner, cause diagnose.Cause) (*evidence, error) {
+	runs, err := s.repeat(ctx, a, schedule.Plan{Schedule: plan, Manner: manner}, 2)
+	if err != nil {
+		return nil, err
+	}
+	source := &controlSource{search: s, ctx: ctx, worker: s.workers[0], arena: a, mask: a.mask}
+	var before []*diagnose.Finding
+	for _, run := range runs {
+		f, err := source.find(run, cause)
+		if err != nil {
+			return nil, err
+		}
+		before = append(before, f)
+	}
+	mask, err := s.widen(ctx, a, runs, source.known, cause)
+	if err != nil {
+		return nil, err
+	}
+	source.mask = mask
+	if a.anyOrder.Load() && runs[0].Last(func(s *model.Step) bool { return s.External }) == nil {
+		source.repeats = anyOrderRepeats
+		more, err := s.repeat(ctx, a, schedule.Plan{Schedule: plan, Manner: manner}, anyOrderRepeats)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, more...)
+	}
+	var shown []*evidence
+	for _, run := range runs {
+		f, err := source.find(run, cause)
+		if err != nil {
+			return nil, err
+		}
+		if f != nil {
+			shown = append(shown, &evidence{arena: a.like(a.world, mask), manner: manner, Evidence: diagnose.Evidence{Run: run.Through(mask), Finding: f}})
+		}
+		if len(shown) == 2 {
+			return shown[0], s.addControl(source, shown[0], cause)
+		}
+	}
+	switch {
+	case len(shown) == 0 && (before[0] != nil || before[1] != nil || a.widened || source.repeats > 0):
+		// Later schedules need not be looked into for the same values.
+		a.mask, a.widened = mask, true
+		a.controls.clear()
+		s.tally.noteMask(mask)
+	default:
+		s.tally.flaky[cause] = diagnose.Trouble(runs[0].History, fmt.Sprintf(
+			"a finding (%s) would not replay, so the subject does not act the same each time: it showed %s, and %s", cause.Kind, plan, variation(a.mask, runs)))
+	}
+	return nil, nil
+}
+
+func (s *search) repeat(ctx context.Context, a *arena, plan schedule.Plan, n int) ([]*schedule.Run, error) {
+	runs := make([]*schedule.Run, n)
+	err := s.each(n, func(w *schedule.Worker, i int) (err error) {
+		if runs[i], err = s.run(ctx, w, a.world, plan); err == nil {
+			a.noteOrder(runs[i])
+		}
+		return err
+	})
+	return runs, err
+}
+
+// widen returns the arena's mask with what differs between two runs of the schedule, and of each control.
+func (s *search) widen(ctx context.Context, a *arena, runs []*schedule.Run, controls []*drawnControl, cause diagnose.Cause) (model.Mask, error) {
+	again := make([]*schedule.Run, len(controls))
+	err := s.each(len(controls), func(w *schedule.Worker, i int) (err error) {
+		again[i], err = s.run(ctx, w, a.world, controls[i].runnable())
+		return err
+	})
+	if err != nil {
+		return a.mask, err
+	}
+	mask := a.mask.Learn(runs[0].History, runs[1].History)
+	for i, control := range controls {
+		mask = mask.Learn(control.History, again[i].History)
+	}
+	// A small map often gives the same order twice, and work left undone is what another order explains.
+	cheap := s.clock.perRun() < 50*time.Millisecond && !s.scenario.VirtualTime
+	if cause.Kind == reports.Unfinished && cheap && !a.anyOrder.Load() {
+		_, err = s.repeat(ctx, a, schedule.Plan{Manner: a.manner}, anyOrderRepeats/2)
+	}
+	return mask, err
+}
+
+// variation says how two runs of one schedule differ.
+func variation(mask model.Mask, runs []*schedule.Run) string {
+	if varied := slices.DeleteFunc(mask.Learn(runs[0].History, runs[1].History).Masked(), func(name string) bool {
+		return slices.Contains(mask.Masked(), name)
+	}); len(varied) > 0 {
+		return "what varied is " + varied[0]
+	}
+	for i, step := range runs[0].Steps[:min(len(runs[0].Steps), len(runs[1].Steps))] {
+		if other := runs[1].Steps[i]; callOf(step) != callOf(other) {
+			return fmt.Sprintf("what varied is call %d: %s in one run, %s in another", i+1, describeCall(&step.Call), describeCall(&other.Call))
+		}
+	}
+	return "then in no later run. " + resetAdvice
+}
+
+// find judges the run and returns its finding with that cause, or nil. It keeps the controls that that took.
+func (c *controlSource) find(run *schedule.Run, cause diagnose.Cause) (*diagnose.Finding, error) {
+	if run.Unplayed != nil {
+		return nil, nil //nolint:nilerr // A schedule that cannot be played shows nothing.
+	}
+	c.drawn = nil
+	j, err := c.judge(run)
+	if len(c.drawn) > len(c.known) {
+		c.known = c.drawn
+	}
+	for i := range j.findings {
+		if j.findings[i].Cause(run.History) == cause {
+			return &j.findings[i], err
+		}
+	}
+	return nil, err
+}
+
+// addControl gives the finding a control to stand beside it, and says whether that shows it too.
+func (s *search) addControl(source *controlSource, found *evidence, cause diagnose.Cause) error {
+	f := found.Finding
+	found.NoRace = len(found.Run.Schedule) == 0
+	if found.NoRace || len(source.drawn) == 0 || f.Kind == reports.NotWoken {
+		return nil
+	}
+	if f.Control == nil {
+		f.Control = source.drawn[0].Control
+	}
+	if f.Kind == reports.BrokeContract || f.Kind == reports.NeverSettles {
+		serial, err := source.find(&schedule.Run{History: f.Control.History}, cause)
+		found.NoRace = serial != nil
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,244 @@
+package explore
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/racer/racer/internal/actor/rival"
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/schedule"
+	"github.com/racer/racer/reports"
+)
+
+// Most one-move schedules repeat another: the same lines of the subject meet the same
+// move on a like object, or on another field. Unless a search is exhaustive, a few stand for the rest.
+
+// firstMoves returns the one-move schedules to run, likeliest first.
+func (s *search) firstMoves(a *arena) []model.Candidate {
+	run := a.undisturbed
+	if s.options.Exhaustive || s.options.EveryGap {
+		return s.candidates(a, run)
+	}
+	roles := s.roles(run)
+	all := s.derive(a, run, rival.Breadth{Grouped: true, Skips: func(ref kube.Ref) bool { return roles[ref].skipped }})
+	var (
+		kept    []model.Candidate
+		repeats = newRepeats(s.scenario, run, all)
+	)
+	for _, c := range all {
+		subject := c.Move.Target
+		if subject == (kube.Ref{}) && c.Move.Kind != reports.MoveCustom {
+			subject = c.Gap.Object
+		}
+		switch role := roles[subject]; {
+		case role.skipped:
+		case role.second && c.Move.Path != "":
+		case repeats.has(c):
+			s.tally.Coverage.Represented += max(1, len(c.Move.Parts)) * (1 + role.standsFor(c))
+		default:
+			c.StandsFor = role.standsFor(c)
+			kept = append(kept, c)
+		}
+	}
+	return likeliestFirst(kept)
+}
+
+// role is what an object is to those that are like it. The first of them meets every move, and the
+// last those that are no edit: code may treat it otherwise, and a cache may lag on what came before it.
+type role struct {
+	skipped, second bool
+	// others is set on the first, and counts the rest.
+	others int
+}
+
+func (r role) standsFor(c model.Candidate) int {
+	if c.Move.Path == "" {
+		return max(0, r.others-1)
+	}
+	return r.others
+}
+
+// fewAlike is how many like objects are all raced.
+const fewAlike = 2
+
+// roles sorts the objects into classes that are alike in kind, in shape, in what the scenario says of them, and in the calls that touch them.
+func (s *search) roles(run *schedule.Run) map[kube.Ref]role {
+	if len(s.scenario.Checks) > 0 {
+		return nil // A check may be about any one of them.
+	}
+	seed, treatment := maphash.MakeSeed(), map[kube.Ref]uint64{}
+	var order []kube.Ref
+	for _, step := range run.Steps {
+		if !step.BySubject() {
+			continue
+		}
+		refs := []kube.Ref{step.Object}
+		if step.Object.Name == "" {
+			refs = nil
+			for _, seen := range run.Sightings(step) {
+				refs = append(refs, seen.Ref)
+			}
+		}
+		call := fmt.Sprint(step.Stack.Key(), step.Verb, step.Subresource, step.Selector, step.Status, len(step.Changes), step.Lane)
+		for _, ref := range append(refs, step.Footprint().Writes...) {
+			if _, met := treatment[ref]; !met && ref.Name != "" {
+				order = append(order, ref)
+			}
+			treatment[ref] += maphash.String(seed, call)
+		}
+	}
+	slices.SortFunc(order, kube.CompareRefs)
+	classes := map[string][]kube.Ref{}
+	for _, ref := range order {
+		class := fmt.Sprint(kube.KindOf(ref), treatment[ref], shapeOf(seed, run.Initial(ref)), shapeOf(seed, run.Current(ref)), s.declared(run, ref))
+		classes[class] = append(classes[class], ref)
+	}
+	roles := map[kube.Ref]role{}
+	for _, members := range classes {
+		if len(members) <= fewAlike {
+			continue
+		}
+		for i, ref := range members {
+			roles[ref] = role{skipped: i > 0 && i < len(members)-1, second: i == len(members)-1}
+		}
+		roles[members[0]] = role{others: len(members) - 1}
+	}
+	return roles
+}
+
+// shapeOf is the same for objects that have the same fields, whatever those hold.
+func shapeOf(seed maphash.Seed, o *kube.Object) (shape uint64) {
+	if o == nil {
+		return 0
+	}
+	fieldpath.Walk(o.Object, func(path fieldpath.Path, _ any) bool {
+		shape += maphash.String(seed, path.Last().Name) * uint64(len(path))
+		return !path.Below("metadata", "managedFields")
+	})
+	return shape
+}
+
+// declared returns which of the scenario's selectors pick the object.
+func (s *search) declared(run *schedule.Run, ref kube.Ref) []bool {
+	scenario, o := s.scenario, run.FirstUnder(ref)
+	picked := []bool{run.Start.Own[ref]}
+	for _, selector := range slices.Concat(scenario.Protect, scenario.Ignore, scenario.SubjectOnly) {
+		picked = append(picked, selector.Matches(ref, o))
+	}
+	for _, allowance := range scenario.Allow {
+		picked = append(picked, allowance.On.Matches(ref, o))
+	}
+	return picked
+}
+
+// repeats tells the edits whose gap adds nothing to another gap in which the same field is edited.
+type repeats struct {
+	// idle holds the calls that a pass which changed nothing made once again.
+	idle map[*model.Step]bool
+	// written holds the edits that are tried just before a write. That is
+	// what the subject makes of the same edit before its first read, if its cache lags.
+	written map[string]bool
+}
+
+func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candidate) repeats {
+	r := repeats{idle: map[*model.Step]bool{}, written: map[string]bool{}}
+	if scenario.HasContracts() {
+		return r
+	}
+	type call struct {
+		gap   model.Gap
+		stack uint64
+	}
+	made, steps := map[call]bool{}, run.Raced()
+	lastChange := run.Last(func(s *model.Step) bool { return len(s.Changes) > 0 })
+	for _, step := range steps {
+		if this := (call{step.Gap.Alike(), step.Stack.Key()}); step.BySubject() {
+			r.idle[step] = run.Woken && made[this] && (lastChange == nil || step.Index > lastChange.Index && !step.SameWork(lastChange))
+			made[this] = true
+		}
+	}
+	for _, c := range all {
+		if c.Exposure == model.BeforeWrite && c.Move.Path != "" && !r.idle[c.Step] {
+			r.written[c.Move.Key()] = scenario.StaleReads && !scenario.CollectorInGaps
+		}
+	}
+	return r
+}
+
+func (r repeats) has(c model.Candidate) bool {
+	return c.Move.Path != "" && c.Step != nil && (r.idle[c.Step] || c.Exposure == model.AtAnEnd && r.written[c.Move.Key()])
+}
+
+// conduct sums up what the subject did from a step on.
+func conduct(run *schedule.Run, from int) string {
+	var text []byte
+	for _, step := range run.Steps[from:] {
+		text = fmt.Append(text, step.Actor, step.Gap, step.Attempt, len(step.Changes))
+	}
+	for _, attempt := range run.Attempts {
+		text = fmt.Append(text, attempt.Err == nil)
+	}
+	return string(text)
+}
+
+// diverts reports whether a group of edits changed what the subject does, other than by making it
+// try again or put the object right. Some of the edits may then have hidden what others would show.
+func diverts(undisturbed *schedule.Run, group model.Move, runs ...*model.History) bool {
+	type deed struct {
+		gap    model.Gap
+		change bool
+	}
+	deeds := func(h *model.History) map[deed]bool {
+		done := map[deed]bool{}
+		for _, step := range h.Raced() {
+			if step.BySubject() && step.OK() && (step.Writes() || step.Object != group.Target) {
+				done[deed{gap: callOf(step)}] = true
+				done[deed{callOf(step), true}] = done[deed{callOf(step), true}] || len(step.Changes) > 0
+			}
+		}
+		return done
+	}
+	usual := deeds(undisturbed.History)
+	return slices.ContainsFunc(runs, func(h *model.History) bool {
+		done := deeds(h)
+		for d := range usual {
+			if !d.change && !done[d] {
+				return true
+			}
+		}
+		for d, did := range done {
+			repairs := d.gap.Object == group.Target && d.gap.Verb != reports.Delete && d.gap.Verb != reports.Create
+			if did && !usual[d] && !repairs {
+				return true
+			}
+		}
+		return h.Ending != undisturbed.Ending || overwritesUnseen(h, group.Target)
+	})
+}
+
+// overwritesUnseen reports whether a write that was built from a read before the move went through after it, and undid some of it.
+func overwritesUnseen(h *model.History, target kube.Ref) bool {
+	move := h.Last(func(s *model.Step) bool { return s.Move > 0 })
+	if move == nil {
+		return false
+	}
+	i := slices.IndexFunc(h.Steps[move.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Touches(target) && s.View == nil })
+	if i < 0 {
+		return false
+	}
+	// An apply says what it wants whatever it has read.
+	write := h.Steps[move.Index+1+i]
+	change, edits := write.ChangeOf(target), move.ChangeOf(target)
+	if change == nil || change.After == nil || edits == nil || edits.Before == nil || write.Verb == reports.Apply {
+		return false
+	}
+	after := fieldpath.Flatten(change.After.Object)
+	return slices.ContainsFunc(fieldpath.Diff(model.Content(edits.Before, same), model.Content(edits.After, same)), func(d fieldpath.Difference) bool {
+		return after[d.Name].Value != d.After
+	})
+}
+
+func same(text string) string { return text }

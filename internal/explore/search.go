@@ -1,0 +1,226 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/diagnose"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/schedule"
+	"github.com/racer/racer/reports"
+)
+
+// search is one exploration of one scenario.
+type search struct {
+	scenario *model.Scenario
+	options  Options
+	workers  []*schedule.Worker
+	tally    *tally
+	clock    *clock
+	// asIs reports findings without shrinking them.
+	asIs bool
+
+	// progress guards status, which is updated as workers finish schedules.
+	progress sync.Mutex
+	status   Status
+}
+
+// inputError is a mistake in the scenario, as opposed to trouble during the search.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// Explore searches for races. An error means that the scenario is not valid or the backend cannot start.
+func Explore(ctx context.Context, scenario *model.Scenario, options Options) (*reports.Result, error) {
+	return within(ctx, scenario, options, (*search).explore)
+}
+
+func within(ctx context.Context, scenario *model.Scenario, options Options, work func(*search, context.Context) error) (*reports.Result, error) {
+	own := *scenario
+	s := &search{scenario: &own, options: options, tally: newTally(&own, &options), clock: newClock(&options)}
+	defer func() {
+		for _, w := range s.workers {
+			w.Close()
+		}
+	}()
+	err := s.open(ctx)
+	if err == nil {
+		err = work(s, ctx)
+	}
+	var (
+		given *backend.GivenError
+		input inputError
+		code  *schedule.CodeError
+	)
+	switch {
+	case ctx.Err() != nil:
+		s.tally.interrupted(s.options.openEnded())
+	case errors.As(err, &code):
+		return nil, maskedError{diagnose.Trouble(code.History, code.Error()), code.Err}
+	case errors.As(err, &given), errors.As(err, &input):
+		return nil, err
+	case err != nil:
+		s.tally.trouble(err.Error())
+	case s.clock.forced && s.clock.expired.Load():
+		s.tally.trouble(s.deadlineReason())
+	}
+	return s.tally.finish(), nil
+}
+
+// maskedError prints with Secret values masked, and keeps its cause for errors.Is.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }
+
+func (s *search) deadlineReason() string {
+	text := "the test's deadline came before the search had ended"
+	if s.status.Left > 0 {
+		text += fmt.Sprintf("; the %d schedules that are left would take about %s more", s.status.Left, max(time.Second, s.status.Remaining.Round(time.Second)))
+	}
+	return text + ". Raise -timeout, or give the search a budget of its own"
+}
+
+func (s *search) open(ctx context.Context) error {
+	w, err := schedule.NewWorker(ctx, s.scenario)
+	if err != nil {
+		return inputError{err}
+	}
+	s.workers = append(s.workers, w)
+	if err := w.Cluster.Install(ctx, s.scenario.AllCRDs()); err != nil {
+		return inputError{err}
+	}
+	// A set-up or the subject may yet install the kinds that are not known now.
+	_, err = s.resolveKinds()
+	return err
+}
+
+// hire adds the other workers. Runs on a real server go one at a time.
+func (s *search) hire(ctx context.Context) error {
+	for s.scenario.Backend == backend.Fake && len(s.workers) < s.options.Workers {
+		w, err := schedule.NewWorker(ctx, s.scenario)
+		if err != nil {
+			return err
+		}
+		w.Cluster.ShareCRDs(s.workers[0].Cluster)
+		s.workers = append(s.workers, w)
+	}
+	return nil
+}
+
+// run carries out one plan.
+func (s *search) run(ctx context.Context, w *schedule.Worker, world *schedule.World, plan schedule.Plan) (*schedule.Run, error) {
+	defer s.clock.noteRun(time.Now())
+	return w.Run(ctx, world, plan)
+}
+
+func (s *search) explore(ctx context.Context) error {
+	var streams []stream
+	if s.scenario.Plain != nil {
+		a, err := s.preparePlain(ctx)
+		if a == nil || err != nil {
+			return err
+		}
+		if s.options.Picks != nil {
+			_, err := s.runBatch(ctx, []task{s.walk(a, s.options.Picks, 1, nil)})
+			return err
+		}
+		if err := s.depthOne(ctx, a); err != nil || s.tally.Coverage.Depth == 0 {
+			return err
+		}
+		streams = s.deeper(a)
+	} else if err := s.refuseUnknownKinds(); err != nil {
+		return err
+	}
+	if s.scenario.Generate != nil {
+		if err := s.hire(ctx); err != nil {
+			return err
+		}
+		streams = append(streams, s.worlds())
+	}
+	return s.drain(ctx, streams)
+}
+
+// preparePlain returns the hand-made world, or nil if it cannot be raced.
+func (s *search) preparePlain(ctx context.Context) (*arena, error) {
+	w := s.workers[0]
+	world, err := s.scope(ctx, w, *s.scenario.Plain)
+	if err != nil {
+		return nil, err
+	}
+	if world, err = w.SetUp(ctx, world); err != nil {
+		return nil, inputError{err}
+	}
+	if world, err = s.installGivenCRDs(ctx, world); err != nil {
+		return nil, err
+	}
+	a, err := s.prepare(ctx, w, world, s.options.Generated)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseUnknownKinds(); err != nil {
+		return nil, err
+	}
+	if s.options.Picks == nil {
+		if err := s.hire(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.admit(ctx, a)
+}
+
+// admit judges the undisturbed run, and returns the arena if schedules can be judged in it.
+func (s *search) admit(ctx context.Context, a *arena) (*arena, error) {
+	s.tally.noteArena(a)
+	t, err := s.assess(ctx, s.workers[0], a, a.undisturbed)
+	if err != nil {
+		return nil, err
+	}
+	t.trouble = ""
+	if err := s.fold(ctx, t); err != nil {
+		return nil, err
+	}
+	reason := a.unfit()
+	if reason == "" {
+		return a, nil
+	}
+	// A reconciler that never settles is a finding, and needs no excuse.
+	if a.undisturbed.Ending != model.Unsettled || len(s.tally.Kinds()) == 0 {
+		s.tally.trouble(reason)
+	}
+	return nil, nil
+}
+
+// installGivenCRDs moves the CRDs that a set-up made to the scenario's own.
+func (s *search) installGivenCRDs(ctx context.Context, world model.World) (model.World, error) {
+	var crds []*backend.CRD
+	given := world.Given
+	world.Given = nil
+	for _, o := range given {
+		if o.GroupVersionKind().GroupKind() != kube.CRDKind {
+			world.Given = append(world.Given, o)
+			continue
+		}
+		crd, err := kube.AsCRD(o)
+		if err != nil {
+			return world, err
+		}
+		if !slices.ContainsFunc(s.scenario.AllCRDs(), func(known *backend.CRD) bool { return known.Name == crd.Name }) {
+			crds = append(crds, crd)
+		}
+	}
+	s.scenario.CRDs = slices.Concat(s.scenario.CRDs, crds)
+	if err := s.workers[0].Cluster.Install(ctx, crds); err != nil {
+		return world, inputError{err}
+	}
+	return world, nil
+}

@@ -1,0 +1,192 @@
+package gate
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// Lane is one piece of code whose calls the scheduler orders: a subject, or a set-up or a Change.
+type Lane struct {
+	Actor reports.Actor
+	Name  string
+}
+
+// Presence is what a subject that is more than a function says of itself.
+type Presence struct {
+	// Resident is set for a controller, which does not return when its work is done.
+	Resident bool
+	// Idle is set for another process, and reports whether that has done nothing since it was last asked.
+	Idle func() bool
+	// Window, if set, is the least time without a new call after which it may count as quiet.
+	Window time.Duration
+	// Failure, if set, returns the last error that a controller met since it was last asked.
+	Failure func() error
+}
+
+// Session is one attempt of a lane. Calls made in it are refused once it is
+// over, so a stray goroutine cannot disturb the next.
+type Session struct {
+	Lane
+	run     *Run
+	attempt int
+	// unrecorded counts requests such as discovery, and refused those that came too late.
+	unrecorded, refused atomic.Int32
+
+	// The rest is guarded by the run's hall.
+	presence Presence
+	output   []string
+	notices  []Notice
+	leases   []kube.Ref
+	panicked error
+	// returned is set if the session ended because its code did.
+	closed, returned bool
+}
+
+type sessionKey struct{}
+
+// Open begins the lane's attempt with that number.
+func (r *Run) Open(lane Lane, attempt int) *Session {
+	s := &Session{Lane: lane, run: r, attempt: attempt}
+	r.hall.Lock()
+	defer r.hall.Unlock()
+	r.sessions = append(slices.DeleteFunc(r.sessions, func(old *Session) bool { return old.Lane == lane }), s)
+	return s
+}
+
+// Into returns a context whose calls belong to the session.
+func (s *Session) Into(ctx context.Context) context.Context {
+	return context.WithValue(ctx, sessionKey{}, s)
+}
+
+// SessionOf returns the session of a context that racer handed out, or nil.
+func SessionOf(ctx context.Context) *Session {
+	s, _ := ctx.Value(sessionKey{}).(*Session)
+	return s
+}
+
+// Close ends the session, its requests and its watches, and returns what it recorded.
+func (s *Session) Close(returned bool) []string {
+	r := s.run
+	r.hall.Lock()
+	s.closed, s.returned = true, returned
+	left, streams := extract(&r.parked, func(q *Request) bool { return q.session == s }), extract(&r.streams, func(w *stream) bool { return w.session == s })
+	for _, q := range left {
+		q.err = ErrAttemptOver
+		s.noteLate(q)
+	}
+	output, leases := s.output, s.leases
+	s.leases = nil
+	r.hall.Unlock()
+	if len(left)+len(streams) > 0 {
+		r.stage.Do(func() {
+			for _, q := range left {
+				close(q.done)
+			}
+			for _, w := range streams {
+				w.end()
+			}
+		})
+	}
+	for _, lease := range leases {
+		// Or its successor would wait for it to expire.
+		_ = r.gate.cluster.API.Delete(r.ctx, lease)
+	}
+	return output
+}
+
+// extract removes the elements that pass the filter, and returns them.
+func extract[T any](from *[]T, filter func(T) bool) (taken []T) {
+	*from = slices.DeleteFunc(*from, func(element T) bool {
+		if !filter(element) {
+			return false
+		}
+		taken = append(taken, element)
+		return true
+	})
+	return taken
+}
+
+// noteLate remembers a write that nobody can judge. The caller holds the hall.
+func (s *Session) noteLate(q *Request) {
+	if s.returned && s.Actor == reports.Subject && q.Writes() && !q.abandoned && s.run.late == nil {
+		s.run.late = &q.Call
+		s.run.late.Object = q.target
+	}
+}
+
+// Announce tells the scheduler what kind of subject runs in the session.
+func (s *Session) Announce(presence Presence) {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	s.presence = presence
+	s.run.stage.Signal()
+}
+
+// Presence returns what was announced.
+func (s *Session) Presence() Presence {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	return s.presence
+}
+
+// Panic reports a panic on a goroutine of the subject's that was recovered.
+func (s *Session) Panic(err error) {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	if s.panicked == nil {
+		s.panicked = err
+	}
+}
+
+// Panicked returns what Panic was first told, or nil.
+func (s *Session) Panicked() error {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	return s.panicked
+}
+
+// Unrecorded returns how many requests the session made that are no steps.
+func (s *Session) Unrecorded() int { return int(s.unrecorded.Load()) }
+
+// Transport returns a way in for this session alone. informer is set for what feeds a manager's cache.
+func (s *Session) Transport(informer bool) http.RoundTripper {
+	return &Entrance{gate: s.run.gate, lane: s.Lane, parks: true, session: s, informer: informer}
+}
+
+// Notice is a call of an informer's event handler that waits for its turn.
+type Notice struct {
+	// Handler is the same for all notices of one handler, which takes one at a time.
+	Handler toolscache.ResourceEventHandler
+	// Order sorts the notices that came at the same time.
+	Order string
+	// Initial is set for an object that was there when the informer started.
+	Initial bool
+	Call    func()
+}
+
+// Notify queues a notice.
+func (s *Session) Notify(notice Notice) {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	if !s.closed {
+		s.notices = append(s.notices, notice)
+		s.run.stage.Signal()
+	}
+}
+
+// TakeNotices returns the notices that have come since it was last called.
+func (s *Session) TakeNotices() []Notice {
+	s.run.hall.Lock()
+	defer s.run.hall.Unlock()
+	notices := s.notices
+	s.notices = nil
+	return notices
+}

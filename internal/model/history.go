@@ -1,0 +1,314 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// Start is the state from which runs begin.
+type Start struct {
+	Objects map[kube.Ref]*kube.Object
+	// Own holds the objects that count as the subject's earlier work.
+	Own   map[kube.Ref]bool
+	Input json.RawMessage
+
+	byUID  map[types.UID]kube.Ref
+	byKind map[schema.GroupKind][]kube.Ref
+	// dependents have owners or are terminating: the collector's business.
+	dependents []kube.Ref
+	// formerUIDs are UIDs that owner references give to a name which holds another.
+	formerUIDs map[kube.Ref][]types.UID
+}
+
+// NewStart indexes the given objects.
+func NewStart(objects map[kube.Ref]*kube.Object, own []kube.Ref, input json.RawMessage) *Start {
+	s := &Start{Input: input, Objects: objects, Own: map[kube.Ref]bool{}, byUID: map[types.UID]kube.Ref{}, formerUIDs: map[kube.Ref][]types.UID{}}
+	for _, ref := range own {
+		s.Own[ref] = true
+	}
+	s.byKind = map[schema.GroupKind][]kube.Ref{}
+	for _, ref := range kube.SortedRefs(objects) {
+		o := objects[ref]
+		s.byUID[o.GetUID()] = ref
+		s.byKind[kube.KindOf(ref)] = append(s.byKind[kube.KindOf(ref)], ref)
+		owners := o.GetOwnerReferences()
+		if len(owners) > 0 || kube.Terminating(o) {
+			s.dependents = append(s.dependents, ref)
+		}
+		for _, owner := range owners {
+			for _, namespace := range []string{ref.Namespace, ""} {
+				name := kube.Ref{Group: kube.GroupOf(owner.APIVersion), Kind: owner.Kind, Namespace: namespace, Name: owner.Name}
+				if held := objects[name]; held == nil || held.GetUID() != owner.UID {
+					s.formerUIDs[name] = append(s.formerUIDs[name], owner.UID)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// Origin says who made an object. With its ref, it identifies the object across runs.
+type Origin struct {
+	// Actor is empty for a given object.
+	Actor reports.Actor
+	// Move numbers the rival's move, from 1.
+	Move int
+}
+
+func (o Origin) String() string {
+	switch {
+	case o.Actor == "":
+		return "given"
+	case o.Move > 0:
+		return fmt.Sprint(o.Actor, o.Move)
+	}
+	return string(o.Actor)
+}
+
+// Life is one object from its creation on, whatever else bears its name before or after.
+type Life struct {
+	Ref    kube.Ref
+	Origin Origin
+	// First is the object as it was given or created.
+	First *kube.Object
+	// Replaces is the UID that held the name before, if any did.
+	Replaces types.UID
+}
+
+// Attempt is one run of the subject or one pass of a reconciler.
+type Attempt struct {
+	Err    error
+	Output []string
+}
+
+// Ending is how the subject's turn ended.
+type Ending int
+
+// The endings.
+const (
+	Finished  Ending = iota
+	Failed           // it used up its attempts
+	Looped           // it used up its calls
+	Unsettled        // a reconciler never stopped writing
+	Panicked
+	Hung // it waited for what never came
+)
+
+// Played is one move of the rival as it went in this run.
+type Played struct {
+	Move
+	// Accepted is set if the server took the move, and Effective if that changed anything.
+	Accepted, Effective bool
+}
+
+// History is the record of one run. Refs in it carry stable names: see [Names].
+type History struct {
+	Start    *Start
+	Steps    []*Step
+	Attempts []Attempt
+	// Ending is the worst ending of the subject's turns, and Detail says more about it.
+	Ending Ending
+	Detail string
+	// FailedThreads are the reconciles of a manager that returned an error.
+	FailedThreads []int
+	// Panic is set if a subject panicked.
+	Panic *Panic
+	// Moves are the rival's moves, by their number less one.
+	Moves []Played
+	// Schedule is empty for an undisturbed run and for a control.
+	Schedule Schedule
+	Names    Names
+	// RaceFrom is the index of the first step after the scenario's Change. Earlier ones are not raced.
+	RaceFrom int
+	// Woken is set if a subject is a controller, which a change wakes.
+	Woken bool
+	// Waited is set if the cluster took a turn that it only takes for a subject that waits.
+	Waited bool
+	// Restarted is set where a quiet controller may have missed an event: it is
+	// this history, and then what the controller does after a restart.
+	Restarted *History
+
+	changed map[kube.Ref]*kube.Object
+	// found holds objects that the server had by itself, as they were before the first write.
+	found map[kube.Ref]*kube.Object
+	lives map[types.UID]*Life
+	// latest is the last UID that each written name held.
+	latest map[kube.Ref]types.UID
+}
+
+// New returns an empty history.
+func New(start *Start, random []NamePattern) *History {
+	return &History{
+		Start: start, Names: Names{patterns: random},
+		changed: map[kube.Ref]*kube.Object{}, found: map[kube.Ref]*kube.Object{},
+		lives: map[types.UID]*Life{}, latest: map[kube.Ref]types.UID{},
+	}
+}
+
+// Append records a step and its changes.
+func (h *History) Append(step *Step) {
+	step.Index = len(h.Steps)
+	h.Steps = append(h.Steps, step)
+	for _, change := range step.Changes {
+		if change.Before != nil {
+			if !h.Knows(change.Ref) {
+				h.found[change.Ref] = change.Before
+				h.lives[change.Before.GetUID()] = &Life{Ref: change.Ref, First: change.Before}
+			}
+			h.latest[change.Ref] = change.Before.GetUID()
+		} else {
+			h.lives[change.After.GetUID()] = &Life{
+				Ref: change.Ref, Origin: Origin{Actor: step.Actor, Move: step.Move}, First: change.After, Replaces: h.latest[change.Ref],
+			}
+		}
+		h.changed[change.Ref] = change.After
+	}
+}
+
+// Knows reports whether the history can tell the state of that name.
+func (h *History) Knows(ref kube.Ref) bool {
+	_, changed := h.changed[ref]
+	return changed || h.Start.Objects[ref] != nil
+}
+
+// Initial returns the object as it was when the run began, or nil.
+func (h *History) Initial(ref kube.Ref) *kube.Object {
+	if o := h.Start.Objects[ref]; o != nil {
+		return o
+	}
+	return h.found[ref]
+}
+
+// Current returns the object as it is now, or nil.
+func (h *History) Current(ref kube.Ref) *kube.Object {
+	if o, ok := h.changed[ref]; ok {
+		return o
+	}
+	return h.Start.Objects[ref]
+}
+
+// Before returns the object as it was just before the step with that index, or nil.
+func (h *History) Before(index int, ref kube.Ref) *kube.Object {
+	if _, ok := h.changed[ref]; !ok {
+		return h.Start.Objects[ref]
+	}
+	for _, step := range slices.Backward(h.Steps[:index]) {
+		if change := step.ChangeOf(ref); change != nil {
+			return change.After
+		}
+	}
+	return h.Initial(ref)
+}
+
+// Changed returns the names that were written, in order.
+func (h *History) Changed() []kube.Ref { return kube.SortedRefs(h.changed) }
+
+// Existing returns the names of the known objects that exist now and pass the filter, in order.
+func (h *History) Existing(filter func(kube.Ref) bool) []kube.Ref {
+	found := map[kube.Ref]bool{}
+	for _, objects := range []map[kube.Ref]*kube.Object{h.Start.Objects, h.changed} {
+		for ref := range objects {
+			if filter(ref) && h.Current(ref) != nil {
+				found[ref] = true
+			}
+		}
+	}
+	return kube.SortedRefs(found)
+}
+
+// KnownOfKind returns the names of that kind that hold an object or have held one, in order. It must not be changed.
+func (h *History) KnownOfKind(kind schema.GroupKind) []kube.Ref {
+	given := h.Start.byKind[kind]
+	refs := slices.Clip(given)
+	for ref := range h.changed {
+		if kube.KindOf(ref) == kind && h.Start.Objects[ref] == nil {
+			refs = append(refs, ref)
+		}
+	}
+	if len(refs) > len(given) {
+		slices.SortFunc(refs, kube.CompareRefs)
+	}
+	return refs
+}
+
+// Dependents returns at least the existing objects that have owners or are terminating, in order.
+func (h *History) Dependents() []kube.Ref {
+	refs := append(h.Changed(), h.Start.dependents...)
+	slices.SortFunc(refs, kube.CompareRefs)
+	return slices.DeleteFunc(slices.Compact(refs), func(ref kube.Ref) bool { return h.Current(ref) == nil })
+}
+
+// LifeOf returns the life of the object with that UID, or nil if there was none.
+func (h *History) LifeOf(uid types.UID) *Life {
+	if life := h.lives[uid]; life != nil {
+		return life
+	}
+	if ref, ok := h.Start.byUID[uid]; ok {
+		return &Life{Ref: ref, First: h.Start.Objects[ref]}
+	}
+	return nil
+}
+
+// OriginOf returns who made the object.
+func (h *History) OriginOf(o *kube.Object) Origin {
+	if life := h.lives[o.GetUID()]; life != nil {
+		return life.Origin
+	}
+	return Origin{}
+}
+
+// FirstUnder returns the first object that held the name, as it was given or created, or nil.
+func (h *History) FirstUnder(ref kube.Ref) *kube.Object {
+	if o := h.Initial(ref); o != nil {
+		return o
+	}
+	for _, step := range h.Steps {
+		if change := step.ChangeOf(ref); change != nil {
+			return change.After
+		}
+	}
+	return nil
+}
+
+// Last returns the last step that passes the filter, or nil.
+func (h *History) Last(filter func(*Step) bool) *Step {
+	for _, step := range slices.Backward(h.Steps) {
+		if filter(step) {
+			return step
+		}
+	}
+	return nil
+}
+
+// FirstRaced is FirstUnder, but counts from the start of the race.
+func (h *History) FirstRaced(ref kube.Ref) *kube.Object {
+	if o := h.Before(h.RaceFrom, ref); o != nil {
+		return o
+	}
+	return h.FirstUnder(ref)
+}
+
+// Raced returns the steps from the start of the race on.
+func (h *History) Raced() []*Step { return h.Steps[h.RaceFrom:] }
+
+// ChangedSince reports whether a step from that index on changed anything.
+func (h *History) ChangedSince(index int) bool {
+	return slices.ContainsFunc(h.Steps[index:], func(s *Step) bool { return len(s.Changes) > 0 })
+}
+
+// Clone returns a history that later steps of this one do not change.
+func (h *History) Clone() *History {
+	c := *h
+	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
+	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
+	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
+	return &c
+}

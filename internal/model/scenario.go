@@ -1,0 +1,144 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// Scenario is all that the engine knows of what it tests. Every stage reads this
+// one declaration. Its fields mean what those of the same name in harness.Scenario do.
+type Scenario struct {
+	Name, Backend string
+
+	// Subjects holds the subject, then its further instances, then its peers.
+	Subjects []Subject
+	// Setup, Change, Cluster and Reset may be nil.
+	Setup, Change, Cluster Code
+	Reset                  func()
+
+	Scheme *runtime.Scheme
+	// CRDs are stored in traces. Implied ones follow from the scheme, and are not.
+	CRDs, Implied []*apiextensionsv1.CustomResourceDefinition
+	Indexes       []Index
+	// Plain is the hand-made world, and Generate makes others. Either may be nil.
+	Plain    *World
+	Generate func(seed int) (World, error)
+
+	Moves                             []CustomMove
+	OnlyMoves                         []reports.MoveKind
+	SubjectOnly, Ignore, Protect, Own kube.Selectors
+	ProtectStrangers                  bool
+	Checks                            []Check
+	Allow                             []Allowance
+
+	StaleReads, Faults, Collector, CollectorInGaps, Workloads, VirtualTime bool
+
+	Attempts, MaxCalls int
+	Timeout            time.Duration
+}
+
+// Subject is one piece of code under test. It has a Function or a Reconciler;
+// a manager and a command are functions.
+type Subject struct {
+	// Lane tells its calls from those of the other subjects. The first one's is empty.
+	Lane string
+	// Copy is set for a further instance of the first subject.
+	Copy       bool
+	Function   Code
+	Reconciler func(Access) reconcile.Reconciler
+	// For is the kind that a reconciler or a manager serves, whoever made the objects.
+	For schema.GroupKind
+}
+
+// Lane returns the subject in that lane.
+func (s *Scenario) Lane(name string) *Subject {
+	return &s.Subjects[max(0, slices.IndexFunc(s.Subjects, func(subject Subject) bool { return subject.Lane == name }))]
+}
+
+// Code is a function of the scenario's.
+type Code func(context.Context, Access) error
+
+// Access is the cluster as one actor reaches it.
+type Access interface {
+	Clients(as rest.ImpersonationConfig) (*Clients, error)
+	// Record adds a line to the output of the attempt under way.
+	Record(line string)
+	// Input returns the input of the world being run.
+	Input() json.RawMessage
+}
+
+// Clients all go through the gate. Cached reads like a manager's client, and Live does not.
+type Clients struct {
+	Cached, Live client.WithWatch
+	Dynamic      dynamic.Interface
+	Clientset    kubernetes.Interface
+	Config       *rest.Config
+}
+
+// World is the start of a run, on any backend.
+type World struct {
+	Given []*kube.Object
+	// Own names the given objects that count as the subject's earlier work.
+	Own   []kube.Ref
+	Input json.RawMessage
+}
+
+// Index is a field index of a cached client.
+type Index struct {
+	Object  client.Object
+	Field   string
+	Extract client.IndexerFunc
+}
+
+// CustomMove is a move of the scenario's own.
+type CustomMove struct {
+	Name string
+	Do   Code
+}
+
+// Check is a condition of the scenario's own.
+type Check struct {
+	Name  string
+	Holds func(*History) error
+}
+
+// Allowance accepts the findings of one kind on the objects that it picks.
+type Allowance struct {
+	Kind   reports.Kind
+	On     kube.Selector
+	Reason string
+}
+
+// Tries reports whether the kind of move is to be tried.
+func (s *Scenario) Tries(kind reports.MoveKind) bool {
+	return len(s.OnlyMoves) == 0 || kind == reports.MoveCustom || slices.Contains(s.OnlyMoves, kind)
+}
+
+// HasContracts reports whether a serial run can fail too.
+func (s *Scenario) HasContracts() bool {
+	return len(s.Protect) > 0 || s.ProtectStrangers || len(s.Checks) > 0
+}
+
+// Serves reports whether a subject is the controller of that kind.
+func (s *Scenario) Serves(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(s.Subjects, func(subject Subject) bool { return subject.For == kind })
+}
+
+// AllCRDs returns the declared CRDs and the implied ones.
+func (s *Scenario) AllCRDs() []*apiextensionsv1.CustomResourceDefinition {
+	return slices.Concat(s.CRDs, s.Implied)
+}

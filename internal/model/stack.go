@@ -1,0 +1,175 @@
+package model
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/racer/racer/reports"
+)
+
+// Stack is where a call came from. It is resolved only when a story needs it.
+type Stack []uintptr
+
+// Callers records the current stack.
+func Callers() Stack {
+	var pcs [stackDepth]uintptr
+	return slices.Clone(pcs[:runtime.Callers(3, pcs[:])])
+}
+
+const stackDepth = 96
+
+// Spawned reports whether the call came from a goroutine that the subject started, and not from one of racer's.
+func (s Stack) Spawned() bool {
+	if len(s) < 2 || len(s) == stackDepth {
+		return false
+	}
+	// The last frame is the runtime's own.
+	entry := runtime.FuncForPC(s[len(s)-2] - 1)
+	return entry != nil && !strings.HasPrefix(entry.Name(), module+"internal/")
+}
+
+// Key is the same for two calls that came by the same way through the code.
+func (s Stack) Key() uint64 {
+	var key uint64
+	for _, pc := range s {
+		key = (key ^ uint64(pc)) * 1099511628211
+	}
+	return key
+}
+
+const module = "github.com/racer/racer/"
+
+// plumbing is code that carries calls and decides nothing.
+var plumbing = []string{
+	"k8s.io/client-go/", "k8s.io/apimachinery/", "sigs.k8s.io/controller-runtime/", "golang.org/x/",
+	"go.opentelemetry.io/", module + "internal/", module + "harness.",
+}
+
+// sources holds the answers of Source by the stack's key. A program has only so many.
+var sources sync.Map
+
+// Source returns the innermost frame of the subject's own code, or nil. It must not be changed.
+func (s Stack) Source() *reports.Source {
+	if len(s) == 0 {
+		return nil
+	}
+	known, ok := sources.Load(s.Key())
+	if !ok {
+		known = append(s.own(1), nil)[0]
+		sources.Store(s.Key(), known)
+	}
+	return known.(*reports.Source)
+}
+
+// own returns the innermost frames of the subject's own code, one for each function, and that many at most.
+func (s Stack) own(limit int) (found []*reports.Source) {
+	for frames, more := runtime.CallersFrames(s), len(s) > 0; more && len(found) < limit; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		function := path.Base(frame.Function)
+		if !isPlumbing(frame) && (len(found) == 0 || !strings.HasPrefix(found[0].Function, function+".func")) {
+			found = append(found, &reports.Source{File: relativeFile(frame.File), Line: frame.Line, Function: function})
+		}
+	}
+	return found
+}
+
+// standardLibrary is the folder of its sources, or empty in a build with -trimpath.
+var standardLibrary = sync.OnceValue(func() string {
+	var pcs [1]uintptr
+	runtime.Callers(0, pcs[:])
+	frame, _ := runtime.CallersFrames(pcs[:]).Next()
+	return strings.TrimSuffix(path.Dir(frame.File), "runtime")
+})
+
+func isPlumbing(frame runtime.Frame) bool {
+	if strings.HasSuffix(frame.File, "_test.go") {
+		return false
+	}
+	if root := standardLibrary(); root != "" && strings.HasPrefix(frame.File, root) {
+		return true
+	} else if root == "" && (strings.HasPrefix(frame.File, "net/") || strings.HasPrefix(frame.File, "runtime/")) {
+		return true
+	}
+	return frame.Function == "" || slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
+}
+
+var relativeFiles sync.Map
+
+// relativeFile keeps paths of this machine out of traces, and gives CI a path that it can annotate.
+func relativeFile(file string) string {
+	if known, ok := relativeFiles.Load(file); ok {
+		return known.(string)
+	}
+	relative := path.Base(file)
+	if _, inCache, ok := strings.Cut(file, "/pkg/mod/"); ok {
+		relative = inCache
+	} else if !filepath.IsAbs(file) {
+		relative = file
+	} else if root := rootOf(file, ".git"); root != "" {
+		relative = file[len(root)+1:]
+	} else if root := rootOf(file, "go.mod"); root != "" {
+		relative = file[len(root)+1:]
+	}
+	relativeFiles.Store(file, relative)
+	return relative
+}
+
+func rootOf(file, marker string) string {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if _, err := os.Stat(path.Join(dir, marker)); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Panic is a panic in code of the scenario's.
+type Panic struct {
+	Value string
+	Stack Stack
+}
+
+func (p *Panic) Error() string { return "panic: " + p.Describe() }
+
+// Describe returns the value and the scenario's own frames, in a form that is the same in every run.
+func (p *Panic) Describe() string {
+	const shown = 10
+	text := p.Value
+	for _, frame := range p.Stack.own(shown) {
+		text += fmt.Sprintf("\n  in %s at %s:%d", frame.Function, frame.File, frame.Line)
+	}
+	return text
+}
+
+// FromPanic drops the frames that handle a panic.
+func (s Stack) FromPanic() Stack {
+	i := slices.IndexFunc(s, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == "runtime.gopanic" })
+	return s[i+1:]
+}
+
+// Caller returns the frame of the subject's own code that called the one of Source, or nil.
+func (s Stack) Caller() *reports.Source {
+	if own := s.own(2); len(own) == 2 {
+		return own[1]
+	}
+	return nil
+}
+
+// Through reports whether the call went through a function whose name holds the text.
+func (s Stack) Through(text string) bool {
+	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if strings.Contains(frame.Function, text) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,130 @@
+package model
+
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/reports"
+)
+
+// Call is what a request asks for. Only a subject's calls have an Occurrence.
+type Call struct {
+	Gap
+	Actor reports.Actor
+	User  string
+	// Cached is set for a read that a cache answers, which may be behind.
+	Cached bool
+	// Local is set for a read that never leaves the subject's process, and so cannot fail.
+	Local bool
+	// External is set for a call that came from another process.
+	External bool
+	// Informer is set for what only feeds a manager's cache. Its reads of that cache are the calls that count.
+	Informer bool
+	// Manager is the field manager of a write.
+	Manager string
+	// Paged is set for a list with a limit, and Continues for one that asks for a further page.
+	Paged, Continues bool
+	ContentType      string
+	Body             []byte
+	Stack            Stack
+}
+
+// Writes reports whether the call asks for a change.
+func (c *Call) Writes() bool {
+	return !c.DryRun && c.Verb != reports.Get && c.Verb != reports.List && c.Verb != reports.Watch && c.Verb != reports.Deliver
+}
+
+// Deletes reports whether the call asks for a deletion.
+func (c *Call) Deletes() bool {
+	return !c.DryRun && (c.Verb == reports.Delete || c.Verb == reports.DeleteCollection)
+}
+
+// Step is one call and what came of it, or the delivery of one watch event.
+type Step struct {
+	Call
+	Index int
+	// Sent is the number of steps there were when the subject sent the call: all that it can rest on.
+	Sent int
+	// Attempt numbers the subject's attempt, and Move the rival's move, from 1.
+	Attempt, Move int
+	// Thread is the same for the calls of one line of work: an attempt, or a goroutine of it.
+	Thread int
+	// Resident is set if the attempt is the whole life of a controller.
+	Resident bool
+	// Status and Reply are what the caller got. Where racer itself answered, Objects stands for the reply.
+	Status  int
+	Reply   []byte
+	Objects []*kube.Object
+	Changes []Change
+	Fault   reports.MoveKind
+	// Event is the type of a delivered event.
+	Event watch.EventType
+	// Landed is set for a write that took effect after its caller had given up on it.
+	Landed bool
+	// View is set for a stale read.
+	View *View
+}
+
+// View is an earlier state: the one just before the step with this index.
+type View struct{ Before int }
+
+// Change is the effect of a step on one name. Before or After is nil where no object was.
+type Change struct {
+	Ref           kube.Ref
+	Before, After *kube.Object
+}
+
+// Destroys reports whether the change removes the object or starts its termination.
+func (c *Change) Destroys() bool {
+	return c.Before != nil && (c.After == nil || kube.Terminating(c.After) && !kube.Terminating(c.Before))
+}
+
+// OK reports whether the caller was told of success.
+func (s *Step) OK() bool { return s.Status >= 200 && s.Status < 300 }
+
+// BySubject reports whether the step is a call that a subject's own code made.
+func (s *Step) BySubject() bool {
+	return s.Actor == reports.Subject && s.Verb != reports.Deliver && !s.Informer
+}
+
+// SameWork reports whether both calls are of one attempt of a function, or one reconcile.
+func (s *Step) SameWork(other *Step) bool {
+	return s.Attempt == other.Attempt && (!s.Resident || s.Thread == other.Thread)
+}
+
+// Site names the place in the subject's code that made the call, as nearly as that is known.
+func (s *Step) Site() string {
+	if source := s.Stack.Source(); source != nil {
+		return source.File + ":" + strconv.Itoa(source.Line)
+	}
+	return string(s.Verb) + " " + s.Object.Kind + " " + s.Subresource
+}
+
+// ChangeOf returns the step's change to that name, or nil.
+func (s *Step) ChangeOf(ref kube.Ref) *Change {
+	for i := range s.Changes {
+		if s.Changes[i].Ref == ref {
+			return &s.Changes[i]
+		}
+	}
+	return nil
+}
+
+// Touches reports whether the state of that name can bear on the call, or the call on it.
+func (s *Step) Touches(ref kube.Ref) bool {
+	return kube.Covers(s.Object, ref) || s.ChangeOf(ref) != nil
+}
+
+// Footprint returns what the step read and wrote. A refused write counts, since in another order it may pass.
+func (s *Step) Footprint() Footprint {
+	if !s.Writes() {
+		return Footprint{Reads: []kube.Ref{s.Object}}
+	}
+	writes := []kube.Ref{s.Object}
+	for _, change := range s.Changes {
+		writes = append(writes, change.Ref)
+	}
+	return Footprint{Writes: writes}
+}

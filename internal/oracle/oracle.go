@@ -1,0 +1,108 @@
+// Package oracle says whether the outcome of a run is admissible. It is a pure
+// function of recorded histories: a race is an outcome that no serial order of
+// subject and rival gives. docs/verdict.md states its rules, by the numbers used here.
+package oracle
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+)
+
+// Control is a serial run.
+type Control struct {
+	*model.Masked
+	Name string
+	// SeesAll is set when the subject has a turn after the last move.
+	SeesAll bool
+	// Halved is set when it has one between the halves of a recreate.
+	Halved bool
+}
+
+// Controls are the runs to compare with. Each is made only when it is asked for.
+type Controls struct {
+	// Serial yields every order of turns, rival first ahead of the others.
+	Serial iter.Seq[*Control]
+	// StartedOver yields the runs in which the subject starts from scratch right after the last move.
+	StartedOver iter.Seq[*Control]
+	Undisturbed *model.Masked
+}
+
+// Ground is the guarantee that a breach is of.
+type Ground int
+
+// The grounds.
+const (
+	// Outcome is an object that ends as no control allows.
+	Outcome Ground = iota
+	// Blindness is a write on an object that the subject had never been shown.
+	Blindness
+	// Ending is a subject that keeps failing, hangs, panics or never stops.
+	Ending
+	// Sleep is a controller that missed an event.
+	Sleep
+	Protection
+	// Stranger is a write on an object that is not the subject's. It is a breach only if the scenario says so.
+	Stranger
+	Check
+)
+
+// Breach is one way in which a run is not admissible.
+type Breach struct {
+	Ground Ground
+	Ref    kube.Ref
+	// Step is the subject's call that is to blame, where the ground itself tells.
+	Step *model.Step
+	// Check names the scenario's check, and Detail says what it or the subject reported.
+	Check, Detail string
+	// Fields are those at fault.
+	Fields []fieldpath.Difference
+	// Comparison is set for an Outcome, and Control for an Ending that a control does not share.
+	Comparison *Comparison
+	Control    *Control
+}
+
+// Acquittal names a rule that accepts an outcome which no control has exactly.
+type Acquittal string
+
+// The acquittals.
+const (
+	StartedOver   Acquittal = "started over"
+	ByField       Acquittal = "by field"
+	RivalsOwn     Acquittal = "the rival's own"
+	ClustersOwn   Acquittal = "the cluster's own"
+	Garbage       Acquittal = "garbage"
+	NoSerialOrder Acquittal = "no serial order"
+	StuckAnyway   Acquittal = "stuck in a serial order too"
+	// OwnTimer is for a reconciler that had asked to be run later, and then does the work. Only a second run tells.
+	OwnTimer     Acquittal = "waiting for its own timer"
+	NamedByClock Acquittal = "named by the clock"
+)
+
+// Verdict is all that a run shows.
+type Verdict struct {
+	Breaches   []Breach
+	Acquittals []Acquittal
+}
+
+// Judge finds what the run broke. It draws only as many controls as it needs;
+// they are nil for an undisturbed run.
+func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verdict {
+	v := Verdict{Breaches: blindWrites(run)}
+	switch {
+	case run.Ending == model.Unsettled, run.Ending == model.Panicked:
+		v.Breaches = append(v.Breaches, Breach{Ground: Ending, Detail: run.Detail})
+	case controls != nil:
+		v.compare(run, controls)
+		v.Breaches = append(v.Breaches, missedEvents(run, controls.Undisturbed)...)
+	}
+	v.Breaches = slices.Concat(v.Breaches, intrusions(run, scenario), protections(run, scenario))
+	// A check counts on a run that came to its end.
+	if run.Ending < model.Panicked {
+		v.Breaches = append(v.Breaches, checks(run, scenario)...)
+	}
+	return v
+}

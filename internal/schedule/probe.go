@@ -1,0 +1,68 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/reports"
+)
+
+func (x *execution) residents() []*lane {
+	return slices.DeleteFunc(x.running(), func(l *lane) bool { return !l.task.presence.Resident })
+}
+
+// mayHaveSlept reports whether a controller with watches of its own could have missed a change.
+// It has not if each of its keys that ever read the object has read it since.
+func (x *execution) mayHaveSlept() bool {
+	if len(x.residents()) == 0 || x.Ending != model.Finished || x.result.Unplayed != nil {
+		return false
+	}
+	if len(x.Schedule) == 0 {
+		return true
+	}
+	// A reconcile's key is taken to be what it reads first.
+	keys := map[int]kube.Ref{}
+	type interest struct{ key, in kube.Ref }
+	lastRead := map[interest]int{}
+	for _, step := range x.Steps {
+		if step.BySubject() {
+			if _, known := keys[step.Thread]; !known {
+				keys[step.Thread] = step.Object
+			}
+			if step.View == nil {
+				lastRead[interest{keys[step.Thread], step.Object}] = step.Index
+			}
+		}
+	}
+	return slices.ContainsFunc(x.Raced(), func(step *model.Step) bool {
+		return step.Actor != reports.Subject && slices.ContainsFunc(step.Changes, func(change model.Change) bool {
+			read := map[kube.Ref]bool{}
+			for i, index := range lastRead {
+				if kube.Covers(i.in, change.Ref) {
+					// What another process reads from its cache cannot be seen.
+					read[i.key] = read[i.key] || index > step.Index && !x.Steps[index].External
+				}
+			}
+			for _, since := range read {
+				if !since {
+					return true
+				}
+			}
+			return len(read) == 0 && step.Actor == reports.Rival
+		})
+	})
+}
+
+// probe restarts the quiet controllers, to see whether they then find work.
+func (x *execution) probe() {
+	before := x.Clone()
+	x.result.History, before.Restarted = before, x.History
+	x.racing = false
+	restarted := x.residents()
+	for _, l := range restarted {
+		x.stop(l, gate.ErrAttemptOver)
+	}
+	x.turn(restarted)
+}

@@ -1,0 +1,105 @@
+package schedule
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/stage"
+	"github.com/racer/racer/reports"
+)
+
+// World is a model.World that has been stored. Any worker of the same backend can run it.
+type World struct {
+	model.World
+	Traits *Traits
+
+	start    *model.Start
+	snapshot backend.Snapshot
+}
+
+// Traits is what undisturbed runs have taught about the subjects.
+type Traits struct {
+	// RandomNames are the names that they make up.
+	RandomNames []model.NamePattern
+
+	known bool
+	// concurrent is set if they call from several goroutines.
+	concurrent bool
+	// pause is the longest time for which they did nothing, and then something new.
+	pause time.Duration
+	// careful is set if they wait for locks or sockets in a bubble.
+	careful atomic.Bool
+}
+
+// Learn takes in an undisturbed run. No other may be under way.
+func (t *Traits) Learn(run *Run) {
+	t.known, t.concurrent, t.pause = true, t.concurrent || run.concurrent, max(t.pause, run.pause)
+}
+
+// Concurrent reports whether the subjects call from several goroutines.
+func (t *Traits) Concurrent() bool { return t.concurrent }
+
+// Seed stores a world, whose objects must be scoped: see [backend.Cluster.Scoped].
+func (w *Worker) Seed(ctx context.Context, world model.World) (*World, error) {
+	stored, snapshot, err := w.Cluster.Seed(ctx, world.Given)
+	if err != nil {
+		return nil, err
+	}
+	return &World{World: world, Traits: &Traits{}, start: model.NewStart(stored, world.Own, world.Input), snapshot: snapshot}, nil
+}
+
+// SetUp runs the scenario's set-up once, and returns a world that holds its
+// work, so that neither later runs nor traces need it.
+func (w *Worker) SetUp(ctx context.Context, before model.World) (model.World, error) {
+	if w.scenario.Setup == nil {
+		return before, nil
+	}
+	world, err := w.Seed(ctx, before)
+	if err != nil {
+		return before, err
+	}
+	h := model.New(world.start, nil)
+	w.input.Store(&world.Input)
+	world.Traits.known = true
+	x := w.newExecution(ctx, world, h, Plan{Manner: Manner{Thorough: true}}, stage.NewReal())
+	if err := x.alone(reports.Cluster, w.scenario.Setup); err != nil {
+		x.fail(&CodeError{Hook: "set-up", Err: err, History: h})
+	}
+	if err := x.close(); err != nil {
+		return before, err
+	}
+	after := model.World{Own: slices.Clone(before.Own), Input: before.Input}
+	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {
+		o := h.Current(ref)
+		after.Given = append(after.Given, portable(h, o))
+		if h.OriginOf(o).Actor != "" {
+			after.Own = append(after.Own, kube.RefOf(o))
+		}
+	}
+	return after, nil
+}
+
+// portable returns a stored object as a given one, without what differs from one set-up to the next.
+func portable(h *model.History, stored *kube.Object) *kube.Object {
+	o := &kube.Object{Object: fieldpath.MapStrings(stored.Object, func(text string) string {
+		return model.ReplaceUIDs(text, func(uid types.UID) string { return model.Timeless(h, string(uid)) })
+	}).(map[string]any)}
+	for _, name := range []string{"resourceVersion", "creationTimestamp"} {
+		unstructured.RemoveNestedField(o.Object, "metadata", name)
+	}
+	managed := o.GetManagedFields()
+	for i := range managed {
+		managed[i].Time = nil
+	}
+	o.SetManagedFields(managed)
+	return o
+}

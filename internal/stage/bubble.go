@@ -1,0 +1,224 @@
+package stage
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// Bubble is the stage of virtual time: a bubble of testing/synctest.
+//
+// The runtime ends the process if a bubble's channel is used from outside, so
+// the scheduler gives its orders to one goroutine within: the agent.
+type Bubble struct {
+	// careful is set to find rest by census, which is slow. synctest.Wait is
+	// quick, but never returns while a goroutine waits for a lock that a parked call holds.
+	careful bool
+	id      int
+	agent   int
+	// signal belongs to the bubble. The other channels do not.
+	signal chan struct{}
+	orders chan func()
+	obeyed chan struct{}
+	ended  chan struct{}
+	lost   bool
+	// met is set once a goroutine was found waiting for a lock or a socket.
+	met bool
+
+	errand   sync.Mutex
+	errands  chan func()
+	returned chan struct{}
+	outside  atomic.Int32
+}
+
+// NewBubble returns an empty bubble whose clock shows the present.
+func NewBubble(careful bool) (*Bubble, error) {
+	if inBubble() {
+		return nil, errors.New("virtual time cannot be had inside another synctest bubble")
+	}
+	b := &Bubble{
+		careful: careful, orders: make(chan func()), obeyed: make(chan struct{}, 1), ended: make(chan struct{}),
+		errands: make(chan func()), returned: make(chan struct{}),
+	}
+	go b.runErrands()
+	go b.host(time.Now())
+	b.Do(func() {})
+	return b, nil
+}
+
+func (b *Bubble) host(present time.Time) {
+	defer close(b.ended)
+	// synctest panics if goroutines are left behind, which real code does.
+	defer func() { _ = recover() }()
+	synctest.Test(new(testing.T), func(*testing.T) {
+		time.Sleep(time.Until(present.Round(0)))
+		agent := self()
+		b.id, b.agent, b.signal = agent.bubble, agent.id, make(chan struct{}, 1)
+		for order := range b.orders {
+			order()
+			b.obeyed <- struct{}{}
+		}
+		// Whatever stops after a pause gets to.
+		time.Sleep(time.Minute)
+	})
+}
+
+func (b *Bubble) runErrands() {
+	for {
+		select {
+		case errand := <-b.errands:
+			errand()
+			b.returned <- struct{}{}
+		case <-b.ended:
+			return
+		}
+	}
+}
+
+// Go implements Stage.
+func (b *Bubble) Go(f func()) { b.Do(func() { go f() }) }
+
+// Do implements Stage.
+func (b *Bubble) Do(f func()) {
+	if !b.lost {
+		b.orders <- f
+		<-b.obeyed
+	}
+}
+
+// await is Do for an order that returns only if all other goroutines block durably.
+func (b *Bubble) await(order func()) error {
+	const suspicion = 20 * time.Millisecond
+	if b.lost {
+		return ErrLocked
+	}
+	b.orders <- order
+	timer := time.NewTimer(suspicion)
+	defer timer.Stop()
+	for stuck, began := 0, time.Now(); stuck < 3 && time.Since(began) < time.Minute; timer.Reset(suspicion) {
+		select {
+		case <-b.obeyed:
+			return nil
+		case <-timer.C:
+		}
+		stuck++
+		members := b.members()
+		if b.busy() || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
+			stuck = 0
+		}
+	}
+	b.lost = true
+	return ErrLocked
+}
+
+func (b *Bubble) busy() bool { return b.outside.Load() > 0 }
+
+func (b *Bubble) members() []goroutine {
+	return slices.DeleteFunc(census(), func(g goroutine) bool { return g.bubble != b.id || g.id == b.agent })
+}
+
+func holdsClock(members []goroutine) *goroutine {
+	if i := slices.IndexFunc(members, func(g goroutine) bool { return !g.durable() }); i >= 0 {
+		return &members[i]
+	}
+	return nil
+}
+
+// Rest implements Stage.
+func (b *Bubble) Rest() error {
+	if !b.careful {
+		return b.await(synctest.Wait)
+	}
+	b.met = holdsClock(awaitRest(b.members, b.busy)) != nil || b.met
+	return nil
+}
+
+// NeedsCare reports whether the subjects were seen to wait for a lock or a socket.
+func (b *Bubble) NeedsCare() bool { return b.met }
+
+// Wait implements Stage.
+func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
+	for began := time.Now(); b.careful; time.Sleep(time.Millisecond) {
+		// A socket may yet answer.
+		holder := holdsClock(awaitRest(b.members, b.busy))
+		if holder == nil {
+			break
+		}
+		signalled := false
+		b.Do(func() { signalled = b.drain() })
+		if signalled {
+			return 0, nil
+		}
+		if time.Since(began) > restLimit {
+			return 0, &FrozenError{Goroutine: holder.state + ", started by " + holder.creator}
+		}
+	}
+	var elapsed atomic.Int64
+	err = b.await(func() {
+		began, timer := time.Now(), time.NewTimer(limit)
+		defer timer.Stop()
+		select {
+		case <-b.signal:
+		case <-timer.C:
+		}
+		elapsed.Store(int64(time.Since(began)))
+	})
+	return time.Duration(elapsed.Load()), err
+}
+
+func (b *Bubble) drain() bool {
+	select {
+	case <-b.signal:
+		return true
+	default:
+		return false
+	}
+}
+
+// Close implements Stage. Goroutines that do not end are left behind.
+func (b *Bubble) Close() {
+	close(b.orders)
+	if b.lost {
+		return
+	}
+	patience := restLimit
+	if b.met {
+		patience = 20 * time.Millisecond
+	}
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	select {
+	case <-b.ended:
+	case <-timer.C:
+	}
+}
+
+// Signal implements Stage.
+func (b *Bubble) Signal() {
+	if inBubble() {
+		select {
+		case b.signal <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Holds implements Stage.
+func (b *Bubble) Holds() bool { return !inBubble() || self().bubble == b.id }
+
+// Outside implements Stage.
+func (b *Bubble) Outside(f func()) {
+	b.outside.Add(1)
+	defer b.outside.Add(-1)
+	b.errand.Lock()
+	defer b.errand.Unlock()
+	select {
+	case b.errands <- f:
+		<-b.returned
+	case <-b.ended:
+	}
+}

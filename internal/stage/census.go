@@ -1,0 +1,101 @@
+package stage
+
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// goroutine is one entry of a census: the runtime's list of all goroutines and what they wait for.
+type goroutine struct {
+	id, parent, bubble int
+	state              string
+	// creator is the function that started it.
+	creator string
+}
+
+var dumps = sync.Pool{New: func() any { return new(make([]byte, 128<<10)) }}
+
+func census() []goroutine {
+	buffer := dumps.Get().(*[]byte)
+	defer dumps.Put(buffer)
+	n := runtime.Stack(*buffer, true)
+	for n == len(*buffer) {
+		*buffer = make([]byte, 2*n)
+		n = runtime.Stack(*buffer, true)
+	}
+	var all []goroutine
+	for entry := range bytes.SplitSeq((*buffer)[:n], []byte("\n\n")) {
+		all = append(all, parse(entry))
+	}
+	return all
+}
+
+// self returns the calling goroutine, without its creator.
+func self() goroutine {
+	var header [128]byte
+	return parse(header[:runtime.Stack(header[:], false)])
+}
+
+// Goroutine returns the number of the calling goroutine.
+func Goroutine() int { return self().id }
+
+// parse reads an entry such as "goroutine 7 [select, 2 minutes, synctest bubble 1]:".
+func parse(entry []byte) (g goroutine) {
+	header, _, _ := bytes.Cut(entry, []byte("\n"))
+	number, details, _ := strings.Cut(strings.TrimPrefix(string(header), "goroutine "), "[")
+	g.id = leadingNumber(number)
+	g.state = details[:max(0, strings.IndexAny(details, ",]"))]
+	if _, bubble, ok := strings.Cut(details, "synctest bubble "); ok {
+		g.bubble = leadingNumber(bubble)
+	}
+	if i := bytes.LastIndex(entry, []byte("\ncreated by ")); i >= 0 {
+		line, _, _ := bytes.Cut(entry[i+len("\ncreated by "):], []byte("\n"))
+		creator, parent, _ := strings.Cut(string(line), " in goroutine ")
+		g.creator, g.parent = creator, leadingNumber(parent)
+	}
+	return g
+}
+
+func leadingNumber(text string) int {
+	n, _ := strconv.Atoi(text[:len(text)-len(strings.TrimLeft(text, "0123456789"))])
+	return n
+}
+
+func (g goroutine) hasState(prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(g.state, prefix) })
+}
+
+func (g goroutine) locked() bool { return g.hasState("sync.Mutex", "sync.RWMutex") }
+
+func (g goroutine) blocked() bool {
+	return g.hasState("chan ", "select", "sleep", "sync.", "synctest", "IO wait", "coroutine")
+}
+
+// durable reports whether only its own bubble can wake the goroutine, so that it does not hold the clock.
+func (g goroutine) durable() bool { return strings.Contains(g.state, "(durable)") }
+
+// restLimit is how long a goroutine may compute before the rest go on without it.
+const restLimit = 2 * time.Second
+
+// awaitRest takes censuses until all the members are blocked, and returns the last.
+func awaitRest(members func() []goroutine, busy func() bool) []goroutine {
+	// A lock may be held for a moment by someone else, so it must be found taken twice.
+	wasLocked := false
+	for began, pause := time.Now(), 20*time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
+		runtime.Gosched()
+		wasBusy := busy()
+		found := members()
+		resting := !wasBusy && !busy() && !slices.ContainsFunc(found, func(g goroutine) bool { return !g.blocked() })
+		locked := resting && slices.ContainsFunc(found, goroutine.locked)
+		if resting && (!locked || wasLocked) || time.Since(began) > restLimit {
+			return found
+		}
+		wasLocked = locked
+		time.Sleep(pause)
+	}
+}

@@ -1,0 +1,99 @@
+package stage
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Real is the stage of real time. Its Rest takes a census, which stops the
+// world, so it is only asked of subjects that have goroutines of their own.
+type Real struct {
+	signal  chan struct{}
+	timer   *time.Timer
+	nested  bool
+	outside atomic.Int32
+
+	mu sync.Mutex
+	// family holds the goroutines that Go started, and those known to descend from them.
+	family map[int]bool
+}
+
+// NewReal returns an empty stage.
+func NewReal() *Real {
+	return &Real{signal: make(chan struct{}, 1), family: map[int]bool{}, nested: inBubble(), timer: time.NewTimer(time.Hour)}
+}
+
+// Go implements Stage.
+func (s *Real) Go(f func()) {
+	s.outside.Add(1)
+	go func() {
+		s.mu.Lock()
+		s.family[Goroutine()] = true
+		s.mu.Unlock()
+		s.outside.Add(-1)
+		f()
+	}()
+}
+
+// Do implements Stage.
+func (s *Real) Do(f func()) { f() }
+
+// Rest implements Stage.
+func (s *Real) Rest() error {
+	s.Remaining()
+	return nil
+}
+
+// Remaining is Rest, and returns how many of the subjects' goroutines have not ended.
+func (s *Real) Remaining() int {
+	return len(awaitRest(s.members, func() bool { return s.outside.Load() > 0 }))
+}
+
+func (s *Real) members() []goroutine {
+	all := census()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for grew := true; grew; {
+		grew = false
+		for _, g := range all {
+			if s.family[g.parent] && !s.family[g.id] {
+				s.family[g.id], grew = true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(g goroutine) bool { return !s.family[g.id] })
+}
+
+// Wait implements Stage.
+func (s *Real) Wait(limit time.Duration) (time.Duration, error) {
+	began := time.Now()
+	s.timer.Reset(limit)
+	select {
+	case <-s.signal:
+	case <-s.timer.C:
+	}
+	return time.Since(began), nil
+}
+
+// Close implements Stage.
+func (s *Real) Close() { s.timer.Stop() }
+
+// Signal implements Stage.
+func (s *Real) Signal() {
+	select {
+	case s.signal <- struct{}{}:
+	default:
+	}
+}
+
+// Holds implements Stage.
+func (s *Real) Holds() bool { return inBubble() == s.nested }
+
+// Outside implements Stage.
+func (s *Real) Outside(f func()) {
+	s.outside.Add(1)
+	defer s.outside.Add(-1)
+	f()
+}

@@ -1,0 +1,128 @@
+package subject
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/kubeversion"
+	"github.com/racer/racer/internal/model"
+)
+
+// Manager returns the code that runs a real manager until its context ends. configure may be nil.
+func Manager(register func(manager.Manager) error, configure func(*manager.Options)) model.Code {
+	notePanics()
+	return func(ctx context.Context, access model.Access) error {
+		clients, err := access.Clients(rest.ImpersonationConfig{})
+		if err != nil {
+			return err
+		}
+		session, failures := gate.SessionOf(ctx), &failureLog{}
+		session.Announce(gate.Presence{Resident: true, Failure: failures.take})
+		config := rest.CopyConfig(clients.Config)
+		config.Transport = session.Transport(false)
+		options := manager.Options{Scheme: clients.Live.Scheme()}
+		if configure != nil {
+			configure(&options)
+		}
+		confine(ctx, &options, clients.Live.RESTMapper())
+		options.Logger, options.Controller.Logger = logr.New(failures), logr.New(failures)
+		options.Cache.HTTPClient = &http.Client{Transport: session.Transport(true)}
+		options.NewCache = scheduled(session, options.NewCache)
+		mgr, err := manager.New(config, options)
+		if err != nil {
+			return err
+		}
+		if err := register(mgr); err != nil {
+			return err
+		}
+		return mgr.Start(logr.NewContext(ctx, logr.Discard()))
+	}
+}
+
+// confine overrides whatever would open a port, reach another server, or outlive the run.
+func confine(ctx context.Context, o *manager.Options, mapper meta.RESTMapper) {
+	o.LeaderElection, o.LeaderElectionConfig, o.LeaderElectionResourceLockInterface = false, nil, nil
+	o.Metrics, o.HealthProbeBindAddress, o.PprofBindAddress = metricsserver.Options{BindAddress: "0"}, "", ""
+	o.WebhookServer = closedWebhooks{webhook.NewServer(webhook.Options{})}
+	o.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil }
+	o.Client = kubeversion.WithoutLog(o.Client)
+	o.Client.HTTPClient = nil
+	// Each run registers the same controllers again, and a panic must not end the process.
+	o.Controller.SkipNameValidation, o.Controller.RecoverPanic = new(true), new(true)
+	o.GracefulShutdownTimeout = new(time.Second)
+	base, session := o.BaseContext, gate.SessionOf(ctx)
+	o.BaseContext = func() context.Context {
+		values := context.WithoutCancel(ctx)
+		if base != nil {
+			values = session.Into(context.WithoutCancel(base()))
+		}
+		return logr.NewContext(values, logr.Discard())
+	}
+	if o.NewCache == nil {
+		o.NewCache = cache.New
+	}
+}
+
+// closedWebhooks takes registrations and serves nothing.
+type closedWebhooks struct{ webhook.Server }
+
+func (closedWebhooks) Start(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
+}
+
+// notePanics has a controller that recovers from a panic tell its session. It is the only hook that has the stack.
+var notePanics = sync.OnceFunc(func() {
+	handlers := utilruntime.PanicHandlers
+	utilruntime.PanicHandlers = []func(context.Context, any){func(ctx context.Context, value any) {
+		if session := gate.SessionOf(ctx); session != nil {
+			session.Panic(recovered(value))
+			return
+		}
+		for _, handle := range handlers {
+			handle(ctx, value)
+		}
+	}}
+})
+
+// failureLog is a manager's logger, which is the only place where a controller tells of a failed reconcile.
+type failureLog struct {
+	mu   sync.Mutex
+	last error
+}
+
+func (l *failureLog) take() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last := l.last
+	l.last = nil
+	return last
+}
+
+func (l *failureLog) Error(err error, message string, _ ...any) {
+	if message == "Reconciler error" && !errors.Is(err, reconcile.TerminalError(nil)) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.last = err
+	}
+}
+
+func (*failureLog) Init(logr.RuntimeInfo)            {}
+func (*failureLog) Enabled(int) bool                 { return false }
+func (*failureLog) Info(int, string, ...any)         {}
+func (l *failureLog) WithValues(...any) logr.LogSink { return l }
+func (l *failureLog) WithName(string) logr.LogSink   { return l }

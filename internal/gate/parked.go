@@ -73,7 +73,9 @@ func (s *Session) HasParked() bool {
 func (r *Run) admit(arrivals []*Request) {
 	slices.SortStableFunc(arrivals, func(a, b *Request) int {
 		return cmp.Or(cmp.Compare(a.Lane, b.Lane), kube.CompareRefs(a.target, b.target), cmp.Compare(a.Verb, b.Verb),
-			cmp.Compare(a.Selector, b.Selector), cmp.Compare(r.threads[a.thread], r.threads[b.thread]), bytes.Compare(a.Body, b.Body))
+			cmp.Compare(a.Selector, b.Selector), cmp.Compare(r.threads[a.thread], r.threads[b.thread]), bytes.Compare(a.Body, b.Body),
+			// Goroutines that one loop starts are numbered in its order.
+			cmp.Compare(a.thread.goroutine, b.thread.goroutine))
 	})
 	for _, q := range arrivals {
 		if q.External {

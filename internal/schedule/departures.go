@@ -7,6 +7,7 @@ import (
 
 	"github.com/racer/racer/internal/actor/rival"
 	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
@@ -16,7 +17,9 @@ type departures struct {
 	// racing is set once the scenario's Change is over.
 	racing bool
 	fired  []bool
-	// What is deferred waits until nothing else of the subjects can go.
+	// departedAt is the number of steps before the latest departure.
+	departedAt int
+	// What is deferred waits until nothing else of the subjects can go, or they go round in circles.
 	deferredRequests            map[*gate.Request]bool
 	deferredEvents, wasDeferred map[*gate.Event]bool
 	deferredPasses              map[model.Gap]bool
@@ -40,6 +43,7 @@ func (x *execution) takes(gap model.Gap, kind reports.MoveKind) *model.Move {
 	if i < 0 || x.plan.Schedule[i].Move.Kind != kind {
 		return nil
 	}
+	x.departedAt = len(x.Steps)
 	x.fired[i], x.result.Openings, x.result.Departed = true, nil, min(x.result.Departed, len(x.Steps))
 	return &x.plan.Schedule[i].Move
 }
@@ -139,6 +143,28 @@ func (x *execution) deferEvent(event *gate.Event) {
 func (x *execution) deferPass(gap model.Gap) {
 	x.gate.Pass(gap)
 	x.deferredPasses = set(x.deferredPasses, gap)
+}
+
+// longestDeferral is how often the subjects may change one object while something is deferred.
+const longestDeferral = 4
+
+// beFair ends all deferrals if the subjects keep themselves busy. In a cluster nothing is put off for ever.
+func (x *execution) beFair() bool {
+	if len(x.deferredRequests)+len(x.deferredEvents)+len(x.deferredPasses) == 0 && !x.cluster.deferred {
+		return false
+	}
+	changes := map[kube.Ref]int{}
+	circling := slices.ContainsFunc(x.Steps[x.departedAt:], func(step *model.Step) bool {
+		if step.BySubject() && len(step.Changes) > 0 {
+			changes[step.Object]++
+		}
+		return changes[step.Object] > longestDeferral
+	})
+	if circling {
+		x.lastThread = 0
+		x.deferredRequests, x.deferredEvents, x.deferredPasses, x.cluster.deferred = nil, nil, nil, false
+	}
+	return circling
 }
 
 // takeUpDeferredWork lets the deferred events and passes go.

@@ -15,6 +15,7 @@ import (
 func (x *execution) drive() {
 	order := []func() bool{
 		x.reapTask,
+		x.beFair,
 		x.callHandler,
 		x.deliverEvent,
 		x.releaseRequest,
@@ -73,7 +74,7 @@ func (x *execution) releaseRequest() bool {
 		i = max(0, slices.IndexFunc(ready, func(q *gate.Request) bool { return q.Thread == x.lastThread }))
 	}
 	others := slices.ContainsFunc(x.subjects, func(l *lane) bool { return l.Name != ready[i].Lane && (l.controller || slices.Contains(x.waiting, l)) })
-	x.release(ready[i], len(ready) > 1 || others)
+	x.release(ready[i], len(ready) > 1 || others || len(x.deferredRequests) > 0)
 	return true
 }
 

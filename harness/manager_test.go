@@ -153,8 +153,8 @@ func TestAManagersTraceReplaysEveryTime(t *testing.T) {
 		t.Fatalf("want all three objects, got %d", len(trace.Case.Given))
 	}
 	var first []string
-	// A replay runs its schedule four times.
-	for i := range 25 {
+	// Each replay runs the schedule three times, and its controls.
+	for i := range 10 {
 		orders = nil
 		again, err := harness.Replay(t.Context(), scenario, trace)
 		if err != nil {

@@ -72,28 +72,31 @@ func SessionOf(ctx context.Context) *Session {
 	return s
 }
 
-// Close ends the session, its requests and its watches, and returns what it recorded.
-func (s *Session) Close(returned bool) []string {
+// Refuse turns away the session's requests from now on. returned says that its code has ended by itself.
+func (s *Session) Refuse(returned bool) {
 	r := s.run
 	r.hall.Lock()
 	s.closed, s.returned = true, returned
-	left, streams := extract(&r.parked, func(q *Request) bool { return q.session == s }), extract(&r.streams, func(w *stream) bool { return w.session == s })
+	left := extract(&r.parked, func(q *Request) bool { return q.session == s })
 	for _, q := range left {
 		q.err = ErrAttemptOver
 		s.noteLate(q)
 	}
-	output, leases := s.output, s.leases
-	s.leases = nil
 	r.hall.Unlock()
-	if len(left)+len(streams) > 0 {
-		r.stage.Do(func() {
-			for _, q := range left {
-				close(q.done)
-			}
-			for _, w := range streams {
-				w.end()
-			}
-		})
+	for _, q := range left {
+		r.stage.Do(func() { close(q.done) })
+	}
+}
+
+// Close follows Refuse. It ends the watches that are left, and returns what the session recorded.
+func (s *Session) Close() []string {
+	r := s.run
+	r.hall.Lock()
+	streams := extract(&r.streams, func(w *stream) bool { return w.session == s })
+	output, leases := s.output, s.leases
+	r.hall.Unlock()
+	for _, w := range streams {
+		r.stage.Do(w.end)
 	}
 	for _, lease := range leases {
 		// Or its successor would wait for it to expire.

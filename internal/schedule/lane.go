@@ -109,10 +109,10 @@ func (x *execution) reapTask() bool {
 		}
 		x.endInPanic(l.task.session.Panicked())
 		if err := l.task.ended.Load(); err != nil {
-			output := l.task.session.Close(!l.task.presence.Resident)
+			l.task.session.Refuse(!l.task.presence.Resident)
 			x.stage.Do(func() { l.task.cancel(gate.ErrAttemptOver) })
 			x.endInPanic(*err)
-			x.conclude(l, output, subject.Outcome{Err: *err})
+			x.conclude(l, l.task.session.Close(), subject.Outcome{Err: *err})
 			return true
 		}
 	}
@@ -131,7 +131,7 @@ func (x *execution) stop(l *lane, cause error) {
 		return
 	}
 	x.stage.Do(func() { t.cancel(cause) })
-	t.session.Close(false)
+	t.session.Refuse(false)
 	for waited := time.Duration(0); t.ended.Load() == nil && waited < lastWords; {
 		passed, err := x.stage.Wait(lastWords - waited)
 		if err != nil {
@@ -139,15 +139,16 @@ func (x *execution) stop(l *lane, cause error) {
 		}
 		waited += passed
 	}
+	output := t.session.Close()
 	if !errors.Is(cause, errCrashed) {
 		if t.number > 0 {
-			x.Attempts[t.number-1].Output = t.session.Close(false)
+			x.Attempts[t.number-1].Output = output
 		}
 		l.task = nil
 		return
 	}
 	l.cache.restart()
-	x.conclude(l, t.session.Close(false), subject.Outcome{Err: cause, Crashed: true})
+	x.conclude(l, output, subject.Outcome{Err: cause, Crashed: true})
 }
 
 func (x *execution) conclude(l *lane, output []string, outcome subject.Outcome) {

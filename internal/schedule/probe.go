@@ -6,6 +6,7 @@ import (
 	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/stage"
 	"github.com/racer/racer/reports"
 )
 
@@ -60,6 +61,10 @@ func (x *execution) probe() {
 	before := x.Clone()
 	x.result.History, before.Restarted = before, x.History
 	x.racing = false
+	if bubble, ok := x.stage.(*stage.Bubble); ok && !x.world.Traits.careful.Load() {
+		// It is about to do what it has done once.
+		bubble.Relax()
+	}
 	restarted := x.residents()
 	for _, l := range restarted {
 		x.stop(l, gate.ErrAttemptOver)

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -8,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // Bubble is the stage of virtual time: a bubble of testing/synctest.
@@ -32,7 +35,7 @@ type Bubble struct {
 	errand   sync.Mutex
 	errands  chan func()
 	returned chan struct{}
-	outside  atomic.Int32
+	away     absences
 }
 
 // NewBubble returns an empty bubble whose clock shows the present.
@@ -40,6 +43,7 @@ func NewBubble(careful bool) (*Bubble, error) {
 	if inBubble() {
 		return nil, errors.New("virtual time cannot be had inside another synctest bubble")
 	}
+	muteErrorHandlers()
 	b := &Bubble{
 		careful: careful, orders: make(chan func()), obeyed: make(chan struct{}, 1), ended: make(chan struct{}),
 		errands: make(chan func()), returned: make(chan struct{}),
@@ -49,6 +53,20 @@ func NewBubble(careful bool) (*Bubble, error) {
 	b.Do(func() {})
 	return b, nil
 }
+
+// muteErrorHandlers keeps bubbles from client-go's handlers of stray errors. One of those notes the
+// time of each error in a global, and would then make real time wait until it has caught up with a bubble's.
+var muteErrorHandlers = sync.OnceFunc(func() {
+	handlers := utilruntime.ErrorHandlers
+	utilruntime.ErrorHandlers = []utilruntime.ErrorHandler{func(ctx context.Context, err error, message string, keysAndValues ...any) {
+		if inBubble() {
+			return
+		}
+		for _, handle := range handlers {
+			handle(ctx, err, message, keysAndValues...)
+		}
+	}}
+})
 
 func (b *Bubble) host(present time.Time) {
 	defer close(b.ended)
@@ -107,15 +125,13 @@ func (b *Bubble) await(order func()) error {
 		}
 		stuck++
 		members := b.members()
-		if b.busy() || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
+		if b.away.any() || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
 			stuck = 0
 		}
 	}
 	b.lost = true
 	return ErrLocked
 }
-
-func (b *Bubble) busy() bool { return b.outside.Load() > 0 }
 
 func (b *Bubble) members() []goroutine {
 	return slices.DeleteFunc(census(), func(g goroutine) bool { return g.bubble != b.id || g.id == b.agent })
@@ -133,9 +149,12 @@ func (b *Bubble) Rest() error {
 	if !b.careful {
 		return b.await(synctest.Wait)
 	}
-	b.met = holdsClock(awaitRest(b.members, b.busy)) != nil || b.met
+	b.met = holdsClock(awaitRest(b.members, &b.away)) != nil || b.met
 	return nil
 }
+
+// Relax stops being careful, if that has not been needed so far.
+func (b *Bubble) Relax() { b.careful = b.met }
 
 // NeedsCare reports whether the subjects were seen to wait for a lock or a socket.
 func (b *Bubble) NeedsCare() bool { return b.met }
@@ -144,7 +163,7 @@ func (b *Bubble) NeedsCare() bool { return b.met }
 func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
 	for began := time.Now(); b.careful; time.Sleep(time.Millisecond) {
 		// A socket may yet answer.
-		holder := holdsClock(awaitRest(b.members, b.busy))
+		holder := holdsClock(awaitRest(b.members, &b.away))
 		if holder == nil {
 			break
 		}
@@ -212,8 +231,8 @@ func (b *Bubble) Holds() bool { return !inBubble() || self().bubble == b.id }
 
 // Outside implements Stage.
 func (b *Bubble) Outside(f func()) {
-	b.outside.Add(1)
-	defer b.outside.Add(-1)
+	b.away.left.Add(1)
+	defer b.away.back.Add(1)
 	b.errand.Lock()
 	defer b.errand.Unlock()
 	select {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -82,15 +83,20 @@ func (g goroutine) durable() bool { return strings.Contains(g.state, "(durable)"
 // restLimit is how long a goroutine may compute before the rest go on without it.
 const restLimit = 2 * time.Second
 
+// absences counts the times that a goroutine has left the stage for racer's own work, during which it only looks blocked.
+type absences struct{ left, back atomic.Int64 }
+
+func (a *absences) any() bool { return a.back.Load() != a.left.Load() }
+
 // awaitRest takes censuses until all the members are blocked, and returns the last.
-func awaitRest(members func() []goroutine, busy func() bool) []goroutine {
+func awaitRest(members func() []goroutine, away *absences) []goroutine {
 	// A lock may be held for a moment by someone else, so it must be found taken twice.
 	wasLocked := false
 	for began, pause := time.Now(), 20*time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
 		runtime.Gosched()
-		wasBusy := busy()
+		back := away.back.Load()
 		found := members()
-		resting := !wasBusy && !busy() && !slices.ContainsFunc(found, func(g goroutine) bool { return !g.blocked() })
+		resting := away.left.Load() == back && !slices.ContainsFunc(found, func(g goroutine) bool { return !g.blocked() })
 		locked := resting && slices.ContainsFunc(found, goroutine.locked)
 		if resting && (!locked || wasLocked) || time.Since(began) > restLimit {
 			return found

@@ -3,17 +3,16 @@ package stage
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
 // Real is the stage of real time. Its Rest takes a census, which stops the
 // world, so it is only asked of subjects that have goroutines of their own.
 type Real struct {
-	signal  chan struct{}
-	timer   *time.Timer
-	nested  bool
-	outside atomic.Int32
+	signal chan struct{}
+	timer  *time.Timer
+	nested bool
+	away   absences
 
 	mu sync.Mutex
 	// family holds the goroutines that Go started, and those known to descend from them.
@@ -27,12 +26,12 @@ func NewReal() *Real {
 
 // Go implements Stage.
 func (s *Real) Go(f func()) {
-	s.outside.Add(1)
+	s.away.left.Add(1)
 	go func() {
 		s.mu.Lock()
 		s.family[Goroutine()] = true
 		s.mu.Unlock()
-		s.outside.Add(-1)
+		s.away.back.Add(1)
 		f()
 	}()
 }
@@ -48,7 +47,7 @@ func (s *Real) Rest() error {
 
 // Remaining is Rest, and returns how many of the subjects' goroutines have not ended.
 func (s *Real) Remaining() int {
-	return len(awaitRest(s.members, func() bool { return s.outside.Load() > 0 }))
+	return len(awaitRest(s.members, &s.away))
 }
 
 func (s *Real) members() []goroutine {
@@ -93,7 +92,7 @@ func (s *Real) Holds() bool { return inBubble() == s.nested }
 
 // Outside implements Stage.
 func (s *Real) Outside(f func()) {
-	s.outside.Add(1)
-	defer s.outside.Add(-1)
+	s.away.left.Add(1)
+	defer s.away.back.Add(1)
 	f()
 }

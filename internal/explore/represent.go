@@ -46,11 +46,11 @@ func (s *search) firstMoves(a *arena) []model.Candidate {
 	return likeliestFirst(kept)
 }
 
-// role is what an object is to those that are like it. The first of them meets every move, and the
-// last those that are no edit: code may treat it otherwise, and a cache may lag on what came before it.
+// role is what an object is to those that are like it. The last of them meets every move,
+// since runs then share the most of their start. The first meets those that are no edit, which may cut the work on the others short.
 type role struct {
 	skipped, second bool
-	// others is set on the first, and counts the rest.
+	// others is set on the last, and counts the rest.
 	others int
 }
 
@@ -90,6 +90,7 @@ func (s *search) roles(run *schedule.Run) map[kube.Ref]role {
 			treatment[ref] += maphash.String(seed, call)
 		}
 	}
+	// By name, since the order of the calls may be chance.
 	slices.SortFunc(order, kube.CompareRefs)
 	classes := map[string][]kube.Ref{}
 	for _, ref := range order {
@@ -102,9 +103,9 @@ func (s *search) roles(run *schedule.Run) map[kube.Ref]role {
 			continue
 		}
 		for i, ref := range members {
-			roles[ref] = role{skipped: i > 0 && i < len(members)-1, second: i == len(members)-1}
+			roles[ref] = role{skipped: i > 0 && i < len(members)-1, second: i == 0}
 		}
-		roles[members[0]] = role{others: len(members) - 1}
+		roles[members[len(members)-1]] = role{others: len(members) - 1}
 	}
 	return roles
 }
@@ -134,12 +135,12 @@ func (s *search) declared(run *schedule.Run, ref kube.Ref) []bool {
 	return picked
 }
 
-// repeats tells the edits whose gap adds nothing to another gap in which the same field is edited.
+// repeats tells the moves of the rival whose gap adds nothing to another gap in which the same move is tried.
 type repeats struct {
 	// idle holds the calls that a pass which changed nothing made once again.
 	idle map[*model.Step]bool
-	// written holds the edits that are tried just before a write. That is
-	// what the subject makes of the same edit before its first read, if its cache lags.
+	// written holds the moves that are tried just before a write. That is
+	// what the subject makes of the same move before its first read, if its cache lags.
 	written map[string]bool
 }
 
@@ -161,15 +162,17 @@ func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candida
 		}
 	}
 	for _, c := range all {
-		if c.Exposure == model.BeforeWrite && c.Move.Path != "" && !r.idle[c.Step] {
+		if c.Exposure == model.BeforeWrite && isDerived(c.Move) && !r.idle[c.Step] {
 			r.written[c.Move.Key()] = scenario.StaleReads && !scenario.CollectorInGaps
 		}
 	}
 	return r
 }
 
+func isDerived(move model.Move) bool { return move.IsRival() && move.Kind != reports.MoveCustom }
+
 func (r repeats) has(c model.Candidate) bool {
-	return c.Move.Path != "" && c.Step != nil && (r.idle[c.Step] || c.Exposure == model.AtAnEnd && r.written[c.Move.Key()])
+	return isDerived(c.Move) && c.Step != nil && (r.idle[c.Step] || c.Exposure == model.AtAnEnd && r.written[c.Move.Key()])
 }
 
 // conduct sums up what the subject did from a step on.

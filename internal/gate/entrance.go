@@ -117,10 +117,13 @@ func (e *Entrance) serveAtOnce(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := e.gate.run.Load()
 	if q.Verb == "" || q.Verb == reports.Watch {
+		if r != nil {
+			r.noteUnrecorded(q)
+		}
 		return e.gate.cluster.RoundTrip(q.outgoing(request.Context()))
 	}
-	r := e.gate.run.Load()
 	if r == nil {
 		return nil, ErrAttemptOver
 	}
@@ -195,6 +198,7 @@ func (s *Session) electsBy(q *Request) bool {
 func (s *Session) passThrough(q *Request) (response *http.Response, err error) {
 	r := s.run
 	s.unrecorded.Add(1)
+	r.noteUnrecorded(q)
 	r.hall.Lock()
 	closed := s.closed
 	r.hall.Unlock()

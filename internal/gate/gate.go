@@ -29,6 +29,7 @@ type Gate struct {
 	// native holds, by kind, the objects that the server has by itself.
 	native map[schema.GroupKind][]*kube.Object
 	idle   idleWrites
+	trails trails
 }
 
 // New returns the gate of a cluster.
@@ -50,6 +51,10 @@ type Run struct {
 	threads map[thread]int
 	// generated counts the names made from each prefix.
 	generated map[string]int
+	// position is the number of the waypoint that its writes have led to.
+	position int
+	// strayed is set once the server holds what no waypoint does: an unrecorded object, an open watch, or a list's next page.
+	strayed atomic.Bool
 	// broken is the first failure of the backend itself.
 	broken error
 

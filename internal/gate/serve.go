@@ -17,6 +17,9 @@ import (
 func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 	fault := direction.Fault
 	step.Fault, step.View = fault.Kind, direction.View
+	if q.Paged && q.Verb == reports.List {
+		defer func() { r.strayed.CompareAndSwap(false, kube.ListMetaIn(q.reply.Body).Continue != "") }()
+	}
 	var err error
 	switch {
 	case fault.Kind != "" && (fault.Kind != reports.MoveLostReply || !q.Writes()):
@@ -67,7 +70,7 @@ func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
 	if in.generateName != "" {
 		sent = r.named(in)
 	}
-	reply, err := kube.Exchange(r.gate.cluster, sent.outgoing(ctx))
+	reply, err := r.send(sent)
 	if err != nil || !reply.OK() && in.Verb != reports.DeleteCollection {
 		return reply, nil, err
 	}

@@ -26,7 +26,7 @@ func fixFor(e *Evidence, deciding *model.Step) reports.Fix {
 			}
 		}
 	}
-	advice := fmt.Sprintf("send %s from step %d with step %d; if that is refused, read and decide again.", conditions[e.Guard], deciding.Index+1, f.Step.Index+1)
+	advice := fmt.Sprintf("send %s from step %d with step %d; if that is refused, read and decide again.", conditions[e.Guard], deciding.Number, f.Step.Number)
 	for _, other := range e.AlsoGuarded {
 		advice += fmt.Sprintf(" The %s needs the same.", callAt(other))
 	}
@@ -101,10 +101,12 @@ func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
 	if f.Kind != reports.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil {
 		return ""
 	}
-	for _, d := range f.Fields {
-		if d.Path.Below("status", "conditions") && len(d.Path) == 4 && d.Path.Last().Name == "status" && d.After != "" && d.Path[2].Type == fieldpath.Keyed {
-			return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, the one that succeeds too.",
-				d.Path[2].Value, d.After, callAt(f.Step))
+	for _, part := range []string{"status", "reason"} {
+		for _, d := range f.Fields {
+			if d.Path.Below("status", "conditions") && len(d.Path) == 4 && d.Path.Last().Name == part && d.After != "" && d.Path[2].Type == fieldpath.Keyed {
+				return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, the one that succeeds too.",
+					d.Path[2].Value, d.After, callAt(f.Step))
+			}
 		}
 	}
 	return ""

@@ -144,7 +144,8 @@ func nameOutcome(run *model.Masked, f *Finding) {
 	case oracle.Altered:
 		nameAlteration(run, f)
 	}
-	if f.Kind == reports.Unfinished && hadFault(h) {
+	// A wrong value is the fault of the line that wrote it, whatever led there.
+	if f.Kind == reports.Unfinished && hadFault(h) && !wroteWrongValue(run, f, f.Step) {
 		blameRecovery(h, f)
 	}
 }
@@ -197,15 +198,25 @@ func nameAlteration(run *model.Masked, f *Finding) {
 		return
 	}
 	// The call that wrote a wrong value is nearer the cause than the last on the object.
-	wrote := run.Last(func(s *model.Step) bool {
-		change := s.ChangeOf(f.Ref)
-		return s.BySubject() && change != nil && s.Index >= run.RaceFrom && slices.ContainsFunc(run.Diff(change), func(d fieldpath.Difference) bool {
-			return d.After != "" && slices.ContainsFunc(f.Fields, func(wrong fieldpath.Difference) bool { return wrong.Name == d.Name })
-		})
-	})
-	if f.Step == nil || f.Step.OK() {
+	if wrote := run.Last(func(s *model.Step) bool { return wroteWrongValue(run, f, s) }); f.Step == nil || f.Step.OK() {
 		f.Step = cmp.Or(wrote, f.Step)
 	}
+}
+
+func wroteWrongValue(run *model.Masked, f *Finding, s *model.Step) bool {
+	if s == nil || !s.BySubject() || s.ChangeOf(f.Ref) == nil || s.Index < run.RaceFrom {
+		return false
+	}
+	return slices.ContainsFunc(run.Diff(s.ChangeOf(f.Ref)), func(d fieldpath.Difference) bool {
+		return d.After != "" && slices.ContainsFunc(f.Fields, func(wrong fieldpath.Difference) bool { return wrong.Name == d.Name && wrong.After == d.After }) && !f.isOnTheWay(d)
+	})
+}
+
+// isOnTheWay reports whether the control's object holds the value too, before its end.
+func (f *Finding) isOnTheWay(d fieldpath.Difference) bool {
+	return f.Control != nil && slices.ContainsFunc(f.Control.States(f.Ref), func(o *kube.Object) bool {
+		return f.Control.Leaves(f.Ref, o)[d.Name].Value == d.After
+	})
 }
 
 func hadFault(h *model.History) bool {

@@ -63,7 +63,7 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 	if f.Step == nil {
 		return "The subject fails in every attempt, which it does in no serial order: " + t.text(f.Detail)
 	}
-	step := fmt.Sprintf("Step %d", f.Step.Index+1)
+	step := fmt.Sprintf("Step %d", f.Step.Number)
 	switch f.Kind {
 	case reports.BrokeContract:
 		if len(f.Fields) == 0 {
@@ -89,14 +89,14 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 	case reports.Duplicated:
 		return fmt.Sprintf("%s created %s although an earlier one existed. %s, there would be fewer.", step, f.Ref, otherwise(f))
 	case reports.NeverSettles:
-		return fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s. The last write was step %d.", f.Detail, f.Step.Index+1)
+		return fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s. The last write was step %d.", f.Detail, f.Step.Number)
 	}
 	return t.explainUnfinished(f)
 }
 
 func (t *teller) explainDeletion(e *Evidence, deciding *model.Step) string {
 	f := e.Finding
-	step := fmt.Sprintf("Step %d", f.Step.Index+1)
+	step := fmt.Sprintf("Step %d", f.Step.Number)
 	if !f.Step.Deletes() {
 		return fmt.Sprintf("%s%s tied %s to an owner that was gone, so the garbage collector deleted it. %s, it would have survived.", step, basedOn(deciding), f.Ref, otherwise(f))
 	}
@@ -144,7 +144,7 @@ func (t *teller) explainSleep(e *Evidence) string {
 		event = "deleted"
 	}
 	return fmt.Sprintf("Step %d %s %s, and no reconcile took that up. The controller went quiet after step %d. Only when racer restarted it did it write %s, in step %d.",
-		f.Missed.Index+1, event, change.Ref, len(e.Run.Steps), f.Ref, f.Step.Index+1)
+		f.Missed.Number, event, change.Ref, e.Run.Last(func(s *model.Step) bool { return s.Number > 0 }).Number, f.Ref, f.Step.Number)
 }
 
 func (t *teller) victim(f *Finding) string {
@@ -154,7 +154,7 @@ func (t *teller) victim(f *Finding) string {
 func (t *teller) meantFor(f *Finding, deciding *model.Step) string {
 	if deciding != nil {
 		if seen := t.ShownBy(deciding, f.Ref); seen != nil && t.letter(seen.GetUID()) != t.victim(f) {
-			return fmt.Sprintf(" was decided on uid %s in step %d, and", t.letter(seen.GetUID()), deciding.Index+1)
+			return fmt.Sprintf(" was decided on uid %s in step %d, and", t.letter(seen.GetUID()), deciding.Number)
 		}
 	}
 	return basedOn(deciding)
@@ -172,9 +172,9 @@ func basedOn(deciding *model.Step) string {
 		return ""
 	}
 	if deciding.View != nil {
-		return fmt.Sprintf(" was decided on the stale read of step %d, and", deciding.Index+1)
+		return fmt.Sprintf(" was decided on the stale read of step %d, and", deciding.Number)
 	}
-	return fmt.Sprintf(" was decided on step %d, and", deciding.Index+1)
+	return fmt.Sprintf(" was decided on step %d, and", deciding.Number)
 }
 
 func otherwise(f *Finding) string {

@@ -19,6 +19,7 @@ import (
 const (
 	wholeStory   = 12
 	longestStory = 25
+	afterword    = 4
 	maxSightings = 3
 )
 
@@ -33,13 +34,13 @@ func (t *teller) steps(about kube.Ref, harm bool, keep ...*model.Step) []reports
 
 func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.Step {
 	if t.whole {
-		return t.Steps
+		return slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool { return s.Number == 0 })
 	}
 	pinned := func(s *model.Step) bool {
 		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Actor == reports.User && len(s.Changes) > 0
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
-		return !pinned(s) && (s.Informer && !t.wasDeferred(s) || s.Index < t.RaceFrom)
+		return !pinned(s) && (s.Number == 0 || s.Index < t.RaceFrom)
 	})
 	for about.Name != "" && len(chosen) > 0 {
 		// Reads of other things at the end add nothing.
@@ -56,10 +57,14 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	if len(keep) > 0 {
 		climax = keep[len(keep)-1].Index
 	}
+	// Of the passes that find nothing left to do, the start of one says enough.
+	if last := t.Last(func(s *model.Step) bool { return len(s.Changes) > 0 || pinned(s) }); last != nil {
+		chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool { return s.Number > last.Number+afterword })
+	}
 	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
 		alike, _ := model.Family(s.Object)
 		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
-		bears := onTarget || s.View != nil || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || t.wasDeferred(s)
+		bears := onTarget || s.View != nil || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
 	// Of too many, the writes stay before the reads, and those near the damage before the rest.
@@ -79,13 +84,9 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	return chosen
 }
 
-func (t *teller) wasDeferred(step *model.Step) bool {
-	return step.Verb == reports.Deliver && slices.ContainsFunc(t.Schedule, func(d model.Departure) bool { return d.Gap == step.Gap })
-}
-
 func (t *teller) step(step *model.Step, about kube.Ref) reports.Step {
 	told := reports.Step{
-		Number: step.Index + 1, Actor: step.Actor, Attempt: step.Attempt, Verb: step.Verb, Object: step.Object,
+		Number: step.Number, Actor: step.Actor, Attempt: step.Attempt, Verb: step.Verb, Object: step.Object,
 		Subresource: step.Subresource, Selector: step.Selector, DryRun: step.DryRun,
 		Status: step.Status, Fault: step.Fault, Source: step.Stack.Source(),
 	}

@@ -89,10 +89,10 @@ func Tell(e *Evidence) reports.Finding {
 	deciding := Deciding(e.Run.History, f)
 	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != oracle.Check, deciding, f.Missed, f.Step)
 	if f.Step != nil {
-		told.Damaging = f.Step.Index + 1
+		told.Damaging = f.Step.Number
 	}
 	if deciding != nil {
-		told.Deciding = deciding.Index + 1
+		told.Deciding = deciding.Number
 	}
 	if f.Control != nil {
 		told.Control = &reports.Control{Name: f.Control.Name, Steps: t.of(f.Control.History).steps(f.Ref, false)}

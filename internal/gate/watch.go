@@ -238,7 +238,7 @@ func (s *Session) Watches() bool {
 }
 
 // Deliver hands an event to its watch, and returns the step for that.
-func (r *Run) Deliver(event *Event) *model.Step {
+func (r *Run) Deliver(event *Event, deferred bool) *model.Step {
 	w := event.stream
 	w.pending = w.pending[1:]
 	r.serving.Lock()
@@ -252,7 +252,7 @@ func (r *Run) Deliver(event *Event) *model.Step {
 	}
 	w.write(event.kind, content)
 	r.stage.Do(w.wake)
-	step := &model.Step{Sent: len(r.history.Steps), Attempt: w.session.attempt, Status: http.StatusOK, Objects: []*kube.Object{event.object}, Event: event.kind}
+	step := &model.Step{Sent: len(r.history.Steps), Attempt: w.session.attempt, Status: http.StatusOK, Objects: []*kube.Object{event.object}, Event: event.kind, Deferred: deferred}
 	step.Gap, step.Actor, step.External, step.Informer = event.Gap, w.session.Actor, w.opener.External, w.opener.Informer
 	r.Pass(event.Gap)
 	r.history.Append(step)

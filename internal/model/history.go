@@ -136,7 +136,8 @@ type History struct {
 	// this history, and then what the controller does after a restart.
 	Restarted *History
 
-	changed map[kube.Ref]*kube.Object
+	numbered int
+	changed  map[kube.Ref]*kube.Object
 	// found holds objects that the server had by itself, as they were before the first write.
 	found map[kube.Ref]*kube.Object
 	lives map[types.UID]*Life
@@ -157,6 +158,10 @@ func New(start *Start, random []NamePattern) *History {
 func (h *History) Append(step *Step) {
 	step.Index = len(h.Steps)
 	h.Steps = append(h.Steps, step)
+	if !step.Informer || step.Deferred {
+		h.numbered++
+		step.Number = h.numbered
+	}
 	for _, change := range step.Changes {
 		if change.Before != nil {
 			if !h.Knows(change.Ref) {

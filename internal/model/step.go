@@ -45,6 +45,8 @@ func (c *Call) Deletes() bool {
 type Step struct {
 	Call
 	Index int
+	// Number is its place in a story, from 1. What only feeds a cache has none, unless it was deferred.
+	Number int
 	// Sent is the number of steps there were when the subject sent the call: all that it can rest on.
 	Sent int
 	// Attempt numbers the subject's attempt, and Move the rival's move, from 1.
@@ -61,6 +63,8 @@ type Step struct {
 	Fault   reports.MoveKind
 	// Event is the type of a delivered event.
 	Event watch.EventType
+	// Deferred is set for an event that the schedule held back.
+	Deferred bool
 	// Landed is set for a write that took effect after its caller had given up on it.
 	Landed bool
 	// View is set for a stale read.

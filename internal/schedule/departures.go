@@ -229,6 +229,7 @@ func (x *execution) play(number int, half bool) (refusal error) {
 	// To remove what the subject has yet to make is not the same move.
 	raced := slices.ContainsFunc(x.Raced(), (*model.Step).BySubject)
 	move.Accepted = move.Effective || refusal == nil && raced
+	x.time.rounds = 0
 	x.time.stir()
 	return refusal
 }

@@ -10,6 +10,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
@@ -46,9 +47,10 @@ type task struct {
 	notices []gate.Notice
 	// handling holds the handlers that have been called, and whether they have returned.
 	handling map[toolscache.ResourceEventHandler]*atomic.Bool
-	// failure is the error with which a manager's latest work ended, and failedAt counts the pauses before that.
-	failure  error
-	failedAt int
+	// A manager's key is taken to be what a reconcile reads first. keys holds
+	// that of each thread, and failing the error of each key whose last reconcile failed.
+	keys    map[int]kube.Ref
+	failing map[kube.Ref]error
 }
 
 func (x *execution) newLane(name gate.Lane, declared *model.Subject, attempts int) *lane {
@@ -82,7 +84,7 @@ func (x *execution) beginTask() bool {
 }
 
 func (x *execution) start(l *lane, code func(context.Context) error) {
-	t := &task{began: time.Now()}
+	t := &task{began: time.Now(), keys: map[int]kube.Ref{}, failing: map[kube.Ref]error{}}
 	if l.Actor == reports.Subject {
 		x.Attempts = append(x.Attempts, model.Attempt{})
 		t.number = len(x.Attempts)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/stage"
 	"github.com/racer/racer/internal/subject"
@@ -215,7 +216,7 @@ func (x *execution) finish() {
 
 // turn lets the lanes in, one after the other, and runs until all are quiet.
 func (x *execution) turn(lanes []*lane) {
-	x.calls = 0
+	x.calls, x.time.rounds = 0, 0
 	x.waiting = slices.Clone(lanes)
 	x.drive()
 }
@@ -275,9 +276,10 @@ func (x *execution) endInPanic(err error) {
 func (x *execution) judgeEndings() model.Ending {
 	for _, l := range x.subjects {
 		x.end(l.Ending())
-		if l.task != nil && l.task.failure != nil {
-			x.end(model.Failed, l.task.failure.Error())
-			x.Attempts[l.task.number-1].Err = l.task.failure
+		if l.task != nil && len(l.task.failing) > 0 {
+			err := l.task.failing[kube.SortedRefs(l.task.failing)[0]]
+			x.end(model.Failed, err.Error())
+			x.Attempts[l.task.number-1].Err = err
 		}
 	}
 	return x.Ending

@@ -158,7 +158,7 @@ func (x *execution) deliverEvent() bool {
 			x.deferEvent(event)
 			return true
 		}
-		step := x.gate.Deliver(event)
+		step := x.gate.Deliver(event, x.wasDeferred[event])
 		x.time.stir()
 		if l.Actor == reports.Subject && !x.wasDeferred[event] {
 			x.open(model.Opening{Gap: step.Gap, Step: step, Index: step.Index, Contested: x.scenario.StaleReads || l.controller && step.External})

@@ -32,6 +32,9 @@ const (
 	pollRepeats = 3
 	// In virtual time, a controller that timers wake this often for nothing is quiet, and a wait of ten times as many polls is endless.
 	idleWakeUps = 100
+	// A controller that has changed the cluster this often, each time after a long pause, works by the clock and will not stop.
+	periodicRounds = 3
+	periodicPause  = 10 * time.Second
 	// probeInterval is how often a process is asked whether it is idle.
 	probeInterval = 15 * time.Millisecond
 )
@@ -50,7 +53,8 @@ type timekeeper struct {
 	wakeUps int
 	// longest is the longest idle time since the last change.
 	longest time.Duration
-	pauses  int
+	// rounds counts the changes that only a long pause brought about, since anyone else last acted.
+	rounds int
 	// expired is set once the timers of reconcilers have been let run out.
 	expired bool
 }
@@ -87,13 +91,16 @@ func (x *execution) noteCall(l *lane, step *model.Step) {
 	if k.repeats == nil {
 		k.repeats, k.polls = map[model.Gap]int{}, map[poll]int{}
 	}
+	if len(step.Changes) > 0 && max(k.longest, k.idle) >= periodicPause {
+		k.rounds++
+	}
 	if len(step.Changes) > 0 || step.Occurrence == 1 {
 		x.result.pause = max(x.result.pause, k.longest, k.idle)
 		k.longest = 0
 	}
-	if l.task.failedAt < k.pauses && !step.Informer {
-		// It is trying again.
-		l.task.failure = nil
+	if _, known := l.task.keys[step.Thread]; !known && !step.Informer {
+		l.task.keys[step.Thread] = step.Object
+		delete(l.task.failing, step.Object)
 	}
 	k.repeats[alike]++
 	if k.repeats[alike] == 1 {
@@ -223,7 +230,7 @@ func (x *execution) longPause() bool {
 		return false
 	case i < 0:
 		x.result.Impatient = x.result.Impatient || !x.plan.Thorough
-		return x.time.wakeUps < idleWakeUps && x.pause(x.quietAfter())
+		return x.time.wakeUps < idleWakeUps && x.time.rounds < periodicRounds && x.pause(x.quietAfter())
 	}
 	limit := x.scenario.Timeout
 	if x.patience() == inVirtualTime || x.waits(running[i]) {
@@ -280,7 +287,6 @@ func (x *execution) giveUp(l *lane) {
 // pause lets time pass until the subjects have been idle for that long. It reports whether they cut it short.
 func (x *execution) pause(limit time.Duration) bool {
 	k, p := &x.time, x.patience()
-	k.pauses++
 	for k.idle < limit && x.going() {
 		slice := limit - k.idle
 		switch p {
@@ -345,7 +351,7 @@ func (x *execution) noteFailure(t *task) {
 		return
 	}
 	if err := t.presence.Failure(); err != nil {
-		t.failure, t.failedAt = err, x.time.pauses
+		t.failing[t.keys[x.lastThread]] = err
 		x.FailedThreads = append(x.FailedThreads, x.lastThread)
 	}
 }

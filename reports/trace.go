@@ -127,7 +127,7 @@ func AllMoveKinds() []MoveKind {
 type Move struct {
 	Kind   MoveKind `json:"kind"`
 	Target Ref      `json:"target,omitzero"`
-	// Name is the scenario's name for a custom move.
+	// Name is the scenario's name for a custom move, or the field manager under which the rival applies.
 	Name string `json:"name,omitempty"`
 	// Path is the field, list or list entry that the move writes.
 	Path string `json:"path,omitempty"`

@@ -23,11 +23,24 @@ var timePattern = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(
 
 const maskedTime = "<time>"
 
+// FarFuture and FarPast are where the rival moves a timestamp. They are fixed, so a stored
+// move means the same on any day, and are never masked, so the verdict tells them from the present.
+var (
+	FarFuture = time.Date(2099, time.June, 15, 0, 0, 0, 0, time.UTC)
+	FarPast   = time.Date(2001, time.June, 15, 0, 0, 0, 0, time.UTC)
+)
+
+// isFar reports whether a timestamp lies within days of one of those.
+func isFar(timestamp string) bool {
+	day, err := time.Parse(time.DateOnly, timestamp[:len(time.DateOnly)])
+	return err == nil && min(day.Sub(FarFuture).Abs(), day.Sub(FarPast).Abs()) < 7*24*time.Hour
+}
+
 // IsTime reports whether a value is or holds a timestamp.
 func IsTime(value any) bool {
 	switch v := value.(type) {
 	case string:
-		return MaskTimes(v) != v
+		return MaskTimes(v) != v || timePattern.MatchString(v)
 	case int64:
 		return isRecentEpoch(v)
 	}
@@ -79,7 +92,12 @@ func MaskTimes(text string) string {
 		return text
 	}
 	if strings.Count(text, ":") >= 2 {
-		text = timePattern.ReplaceAllString(text, maskedTime)
+		text = timePattern.ReplaceAllStringFunc(text, func(timestamp string) string {
+			if isFar(timestamp) {
+				return timestamp
+			}
+			return maskedTime
+		})
 	}
 	return MaskClock(text)
 }
@@ -195,7 +213,7 @@ func Timeless(h *History, text string) string {
 	for ref, stable := range h.Names.stable {
 		text = strings.ReplaceAll(text, ref.Name, strings.Replace(stable.Name, "*", "x", 1))
 	}
-	if _, err := time.Parse(time.RFC3339, text); err == nil {
+	if _, err := time.Parse(time.RFC3339, text); err == nil && !isFar(text) {
 		// MicroTime fields insist on their fraction.
 		if strings.Contains(text, ".") {
 			return "2000-01-01T00:00:00.000000Z"

@@ -96,6 +96,9 @@ func (a app) delete(ctx context.Context, c client.Client) error {
 
 func (a app) release(ctx context.Context, c client.Client, role *rbacv1.ClusterRole) error {
 	switch {
+	case metav1.GetControllerOf(role) != nil:
+		// Some operator has copied the label to a child of its own.
+		return nil
 	case !metav1.HasAnnotation(role.ObjectMeta, orphanAnnotation):
 		return c.Delete(ctx, role, client.Preconditions{UID: &role.UID, ResourceVersion: &role.ResourceVersion})
 	case a.unlabels:

@@ -42,6 +42,9 @@ func Derive(scenario *model.Scenario, run, undisturbed *model.History, openings 
 				add(move, target.exposure(opening))
 			}
 		}
+		for _, move := range d.lookAlikeMoves(opening) {
+			add(move, model.BeforeRead)
+		}
 		for _, custom := range scenario.Moves {
 			exposure := model.BeforeRead
 			if opening.Step != nil && opening.Step.Writes() {
@@ -181,7 +184,9 @@ func (d *deriver) targetsAt(opening model.Opening) []*target {
 }
 
 // finders each derive one family of moves for an object that exists.
-var finders = []func(*site) []model.Move{structuralMoves, disownMoves, editMoves, listMoves}
+var finders = []func(*site) []model.Move{
+	structuralMoves, cascadeMoves, disownMoves, editMoves, keepMoves, timeMoves, documentMoves, sameManagerMoves, listMoves,
+}
 
 func (d *deriver) movesOn(t *target, index int) []model.Move {
 	state := d.run.Before(index, t.ref)

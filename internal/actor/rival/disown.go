@@ -71,6 +71,11 @@ func (r *Rival) createOwner(ctx context.Context, move model.Move) (map[string]an
 	if r.History.Current(move.Target) == nil {
 		return nil, errAbsent
 	}
+	return r.createOwnerIn(ctx, move.Target.Namespace, owner)
+}
+
+// createOwnerIn makes an owner for an object of that namespace.
+func (r *Rival) createOwnerIn(ctx context.Context, namespace string, owner newOwner) (map[string]any, error) {
 	ref := owner.Ref
 	resource, err := r.API.Catalog.ByKind(kube.KindOf(ref))
 	if err == nil && resource.Namespaced && ref.Namespace == "" {
@@ -82,7 +87,7 @@ func (r *Rival) createOwner(ctx context.Context, move model.Move) (map[string]an
 		err = r.create(ctx, ref, owner.Content)
 	}
 	if err != nil {
-		if ref = (kube.Ref{Kind: kube.ConfigMapKind.Kind, Namespace: move.Target.Namespace, Name: ref.Name}); ref.Namespace == "" {
+		if ref = (kube.Ref{Kind: kube.ConfigMapKind.Kind, Namespace: namespace, Name: ref.Name}); ref.Namespace == "" {
 			ref.Group, ref.Kind = "rbac.authorization.k8s.io", "ClusterRole"
 		}
 		if err := r.create(ctx, ref, nil); err != nil {
@@ -108,9 +113,9 @@ func playDisown(ctx context.Context, r *Rival, move model.Move) error {
 	if err != nil {
 		return err
 	}
-	return r.updateField(ctx, move, func(o *kube.Object, path fieldpath.Path) error {
-		path.Remove(o.Object)
-		ownersPath.Set(o.Object, append(ownersPath.List(o.Object), reference))
+	return r.updateField(ctx, move, func(root map[string]any, path fieldpath.Path) error {
+		path.Remove(root)
+		ownersPath.Set(root, append(ownersPath.List(root), reference))
 		return nil
 	})
 }

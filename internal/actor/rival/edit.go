@@ -79,10 +79,10 @@ func (s *site) openMaps() []fieldpath.Path {
 
 // playEdit writes a value, or removes a field or a list entry.
 func playEdit(ctx context.Context, r *Rival, move model.Move) error {
-	return r.updateField(ctx, move, func(o *kube.Object, path fieldpath.Path) error {
+	return r.updateField(ctx, move, func(root map[string]any, path fieldpath.Path) error {
 		if len(move.Value) == 0 {
-			path.Remove(o.Object)
-		} else if !path.Set(o.Object, decodeValue(move.Value)) {
+			path.Remove(root)
+		} else if !path.Set(root, decodeValue(move.Value)) {
 			return errNoField
 		}
 		return nil

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/racer/racer/internal/fieldpath"
-	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
@@ -105,12 +104,12 @@ func playListAdd(ctx context.Context, r *Rival, move model.Move) error {
 		}
 		entry = reference
 	}
-	return r.updateField(ctx, move, func(o *kube.Object, path fieldpath.Path) error {
-		list, at := path.List(o.Object), 0
+	return r.updateField(ctx, move, func(root map[string]any, path fieldpath.Path) error {
+		list, at := path.List(root), 0
 		if move.Kind == reports.MoveListAdd {
 			at = len(list)
 		}
-		if !path.Set(o.Object, slices.Insert(list, at, entry)) {
+		if !path.Set(root, slices.Insert(list, at, entry)) {
 			return errNoField
 		}
 		return nil

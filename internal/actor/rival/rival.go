@@ -39,6 +39,14 @@ var players = map[reports.MoveKind]func(context.Context, *Rival, model.Move) err
 	reports.MoveListShift:        playListAdd,
 }
 
+// variantPlayers play the variants that the player of their kind does not.
+var variantPlayers = map[string]func(context.Context, *Rival, model.Move) error{
+	model.Foreground: playCascade,
+	model.Orphan:     playCascade,
+	sameManager:      playSameManager,
+	lookAlike:        playLookAlike,
+}
+
 // Play carries out the move with that number. An error means that it was refused.
 func (r *Rival) Play(ctx context.Context, number int, move model.Move) error {
 	play := players[move.Kind]
@@ -48,6 +56,8 @@ func (r *Rival) Play(ctx context.Context, number int, move model.Move) error {
 	r.pen = pen(number)
 	if len(move.Parts) > 0 {
 		play = playGroup
+	} else if variant := variantPlayers[move.Variant]; variant != nil {
+		play = variant
 	}
 	return play(ctx, r, move)
 }
@@ -67,22 +77,27 @@ func (r *Rival) update(ctx context.Context, ref kube.Ref, subresource string, ch
 }
 
 // updateField is update for the field that a move names, through the status subresource where it must be.
-func (r *Rival) updateField(ctx context.Context, move model.Move, change func(*kube.Object, fieldpath.Path) error) error {
+func (r *Rival) updateField(ctx context.Context, move model.Move, change fieldChange) error {
 	path, err := fieldpath.Parse(move.Path)
 	if err != nil {
 		return err
 	}
-	resource, err := r.API.Catalog.ByKind(kube.KindOf(move.Target))
+	subresource, err := r.subresourceOf(move.Target, path)
 	if err != nil {
 		return err
 	}
-	subresource := ""
-	if resource.HasStatus && path.Below("status") {
-		subresource = "status"
-	}
 	path = renamed(path, r.History.Names.Restore)
 	if r.draft != nil {
-		return change(r.draft, path)
+		return change.within(r.draft.Object, path, adds(move))
 	}
-	return r.update(ctx, move.Target, subresource, func(o *kube.Object) error { return change(o, path) })
+	return r.update(ctx, move.Target, subresource, func(o *kube.Object) error { return change.within(o.Object, path, adds(move)) })
+}
+
+// subresourceOf returns the subresource through which a field is written.
+func (r *Rival) subresourceOf(ref kube.Ref, path fieldpath.Path) (string, error) {
+	resource, err := r.API.Catalog.ByKind(kube.KindOf(ref))
+	if err == nil && resource.HasStatus && path.Below("status") {
+		return "status", nil
+	}
+	return "", err
 }

@@ -2,7 +2,6 @@ package rival
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"reflect"
 	"regexp"
 	"slices"
@@ -74,6 +73,9 @@ var opposites = map[string]string{"true": "false", "false": "true", "True": "Fal
 func (p pen) texts(field shape, value string) []string {
 	named := field.goType != nil && field.goType.Kind() == reflect.String && field.goType.PkgPath() != ""
 	switch parts := numeric.FindStringSubmatch(value); {
+	case documentIn(value) != nil:
+		// A word in place of a document is corruption, not an edit.
+		return nil
 	case field.isBytes():
 		return []string{base64.StdEncoding.EncodeToString([]byte(p.word()))}
 	case named && field.builtIn:
@@ -84,9 +86,6 @@ func (p pen) texts(field shape, value string) []string {
 		n, _ := strconv.Atoi(parts[1])
 		return []string{strconv.Itoa(n+int(p)) + parts[2], strconv.Itoa(n+int(p)+1) + parts[2]}
 	case field.goType != nil && field.goType.Kind() != reflect.String, field.schema != nil && field.schema.Format != "":
-		return nil
-	case (strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[")) && json.Valid([]byte(value)):
-		// A word in place of a document is corruption, not an edit.
 		return nil
 	case strings.HasPrefix(value, "/"):
 		return []string{"/" + p.word()}

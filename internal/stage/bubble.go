@@ -182,9 +182,10 @@ func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
 		defer timer.Stop()
 		select {
 		case <-b.signal:
+			elapsed.Store(int64(min(time.Since(began), limit-1)))
 		case <-timer.C:
+			elapsed.Store(int64(limit))
 		}
-		elapsed.Store(int64(time.Since(began)))
 	})
 	return time.Duration(elapsed.Load()), err
 }

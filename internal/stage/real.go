@@ -71,9 +71,10 @@ func (s *Real) Wait(limit time.Duration) (time.Duration, error) {
 	s.timer.Reset(limit)
 	select {
 	case <-s.signal:
+		return min(time.Since(began), limit-1), nil
 	case <-s.timer.C:
+		return limit, nil
 	}
-	return time.Since(began), nil
 }
 
 // Close implements Stage.

@@ -16,7 +16,8 @@ type Stage interface {
 	// Rest returns once the subjects can do no more without the scheduler or the clock.
 	Rest() error
 	// Wait lets time pass until a Signal, or for that long at most, and returns how much did.
-	Wait(time.Duration) (time.Duration, error)
+	// That is less than the limit if, and only if, there was a signal.
+	Wait(limit time.Duration) (time.Duration, error)
 	// Close ends the stage. The subjects must have been told to stop.
 	Close()
 

@@ -28,7 +28,7 @@ func deleters() []harness.Scenario {
 		Subject:     followParent,
 	}, {
 		Name:        "correct-code/delete-collection",
-		Description: "lists, and then deletes the collection by the same selector",
+		Description: "lists, and then deletes the collection by the same selector, which racer takes as one step",
 		Given:       []client.Object{settings("blue")},
 		Subject:     deleteCollection,
 	}, {

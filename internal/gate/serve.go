@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -45,6 +46,23 @@ func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 	step.Call, step.Status, step.Reply = q.Call, q.reply.Status, q.reply.Body
 	r.history.Append(step)
 	r.enqueue(step)
+	if q.Subresource == "eviction" && len(step.Changes) > 0 {
+		r.recordBudgets(q.Object.Namespace)
+	}
+}
+
+// recordBudgets adds a step for each disruption budget that the server has drawn on for an eviction.
+func (r *Run) recordBudgets(namespace string) {
+	for _, change := range r.knownIn(kube.Ref{Group: "policy", Kind: "PodDisruptionBudget", Namespace: namespace}) {
+		var err error
+		change.After, err = r.gate.cluster.Get(r.ctx, r.history.Names.Real(change.Ref))
+		if err == nil && versionOf(change.After) != versionOf(change.Before) {
+			step := &model.Step{Sent: len(r.history.Steps), Status: http.StatusOK, Changes: []model.Change{change}}
+			step.Actor, step.Verb, step.Object, step.Subresource = reports.Workloads, reports.Update, change.Ref, "status"
+			r.history.Append(step)
+			r.enqueue(step)
+		}
+	}
 }
 
 // write forwards a write and asks the cluster what it did, since a reply does not always tell.

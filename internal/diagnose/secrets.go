@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -93,9 +94,11 @@ func (s Secrets) noteValues(content map[string]any) {
 	}
 }
 
+// separators part the words of a name.
+const separators = "-./_:"
+
 // isPublic reports whether the text is a whole word of a name, a label or a key.
 func (s Secrets) isPublic(text string) bool {
-	const separators = "-./_:"
 	for name := range s.public {
 		before, after, found := strings.Cut(name, text)
 		if found && (before == "" || strings.ContainsAny(before[len(before)-1:], separators)) && (after == "" || strings.ContainsAny(after[:1], separators)) {
@@ -105,24 +108,51 @@ func (s Secrets) isPublic(text string) bool {
 	return false
 }
 
-// replacer hides each value, plain or encoded, and each of its lines, which a log may print apart.
+// replacer hides each form of each value. It leaves alone a public word that merely holds one, as "administrator" holds "admin".
 func (s Secrets) replacer() *strings.Replacer {
-	forms := map[string]bool{}
+	shownAs := map[string]string{}
 	for plain := range s.values {
-		quoted := fieldpath.Encode(plain)
-		for _, form := range []string{plain, strings.TrimSpace(plain), quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(plain))} {
-			forms[form] = true
-		}
-		for line := range strings.Lines(plain) {
-			line = strings.TrimSpace(line)
-			forms[line] = forms[line] || len(line) >= shortestLine
+		for _, form := range formsOf(plain) {
+			if form != "" && !s.isPublic(form) {
+				shownAs[form] = hidden
+			}
 		}
 	}
-	maps.DeleteFunc(forms, func(form string, hide bool) bool { return !hide || form == "" || s.isPublic(form) })
+	forms := slices.Collect(maps.Keys(shownAs))
+	for name := range s.public {
+		for _, word := range strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+			if shownAs[word] == "" && slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(word, form) }) {
+				shownAs[word] = word
+			}
+		}
+	}
 	var pairs []string
 	// The longest first, so that a value which holds another goes whole.
-	for _, form := range slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, form, hidden)
+	for _, form := range slices.SortedFunc(maps.Keys(shownAs), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs = append(pairs, form, shownAs[form])
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// formsOf returns the texts that give a value away: the whole, plain or encoded; each line, which a
+// log may print apart; and what is left of a line once its UIDs and times have been rewritten.
+func formsOf(plain string) []string {
+	forms := []string{plain, strings.TrimSpace(plain)}
+	remains := strings.ReplaceAll(model.MaskTimes(model.UIDPattern.ReplaceAllString(plain, "\n")), "<time>", "\n")
+	for line := range strings.Lines(plain + "\n" + remains) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine {
+			forms = append(forms, line)
+		}
+	}
+	// Twice, since a field can hold JSON, and a story quotes the field.
+	for range 2 {
+		for _, form := range forms {
+			for _, quoted := range []string{fieldpath.Encode(form), string(kube.JSON(form)), strconv.Quote(form)} {
+				forms = append(forms, quoted[1:len(quoted)-1])
+			}
+		}
+		slices.Sort(forms)
+		forms = slices.Compact(forms)
+	}
+	return append(forms, base64.StdEncoding.EncodeToString([]byte(plain)))
 }

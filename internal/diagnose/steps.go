@@ -71,7 +71,10 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	cost := func(s *model.Step) int {
 		distance := max(s.Index-climax, climax-s.Index)
 		switch {
-		case pinned(s):
+		case slices.Contains(keep, s):
+			return -2
+		// A Change or a move can write any number of other objects.
+		case pinned(s) && (s.Touches(about) || s.Actor == reports.Subject):
 			return -1
 		case len(s.Changes) > 0 || !s.OK() || s.View != nil:
 			return distance

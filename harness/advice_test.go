@@ -1,0 +1,168 @@
+package harness_test
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+// onlyFinding fails unless the search found one cause, of that kind.
+func onlyFinding(t *testing.T, result *reports.Result, kind reports.Kind) *reports.Finding {
+	t.Helper()
+	wantKinds(t, result, kind)
+	if len(result.Findings) != 1 {
+		t.Fatalf("want one finding:\n%s", result)
+	}
+	return &result.Findings[0]
+}
+
+func TestAnEvictionIsAdvisedItsGuard(t *testing.T) {
+	evicting := func(guard func(client.Object) client.Preconditions) harness.Scenario {
+		return harness.Scenario{Given: given(pod()), OnlyMoves: movesOf(reports.MoveDisown), Subject: func(ctx context.Context, env *harness.Env) error {
+			var pods corev1.PodList
+			if err := env.Client.List(ctx, &pods, ours); err != nil || len(pods.Items) == 0 {
+				return err
+			}
+			options := &metav1.DeleteOptions{Preconditions: new(metav1.Preconditions(guard(&pods.Items[0])))}
+			return env.Client.SubResource("eviction").Create(ctx, &pods.Items[0], &policyv1.Eviction{DeleteOptions: options})
+		}}
+	}
+	fix := onlyFinding(t, explore(t, evicting(unguarded)), reports.DeletedUnowned).Fix
+	wantWords(t, fix.Go, "eviction.DeleteOptions", "ResourceVersion")
+	wantKinds(t, explore(t, evicting(byVersion)))
+}
+
+func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {
+	result := explore(t, harness.Scenario{
+		Given: given(configMap("web")), Faults: true, OnlyMoves: callFailures,
+		Reconciler: reconcilerOf(droppingErrors(func(ctx context.Context, env *harness.Env) error { return finish(ctx, env, "web") })),
+	})
+	f := onlyFinding(t, result, reports.Unfinished)
+	wantWords(t, f.Fix.Advice, "return the error of the UPDATE of ConfigMap at everyday_test.go:")
+	wantWords(t, f.ID, "in finish")
+}
+
+func TestAConditionThatIsNeverClearedIsNamed(t *testing.T) {
+	reporting := func(clears bool) harness.Scenario {
+		return harness.Scenario{Given: given(pod()), Faults: true, OnlyMoves: callFailures, Reconciler: reconcilerOf(func(ctx context.Context, env *harness.Env) error {
+			var web corev1.Pod
+			if err := env.Client.Get(ctx, webKey, &web); err != nil {
+				return err
+			}
+			err := client.IgnoreAlreadyExists(env.Client.Create(ctx, configMap("child")))
+			if err != nil {
+				web.Status.Conditions = []corev1.PodCondition{{Type: "Degraded", Status: corev1.ConditionTrue}}
+			} else if clears {
+				web.Status.Conditions = nil
+			}
+			return errors.Join(err, env.Client.Status().Update(ctx, &web))
+		})}
+	}
+	f := onlyFinding(t, explore(t, reporting(false)), reports.Unfinished)
+	wantWords(t, f.Fix.Advice, "the condition Degraded", "UPDATE of Pod status at advice_test.go:")
+	if f.Takes != reports.TakesFault || f.Loses != reports.LosesStatus {
+		t.Errorf("it takes %q and loses %q", f.Takes, f.Loses)
+	}
+	wantKinds(t, explore(t, reporting(true)))
+}
+
+func TestAStepThatRunsOnlyAfterAChangeIsNamed(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), Faults: true, OnlyMoves: movesOf(reports.MoveLostReply, reports.MoveCrash), Reconciler: reconcilerOf(
+		func(ctx context.Context, env *harness.Env) error {
+			settings := &corev1.Secret{ObjectMeta: metaOf("settings")}
+			done, err := controllerutil.CreateOrUpdate(ctx, env.Client, settings, func() error { return nil })
+			if err != nil || done == controllerutil.OperationResultNone {
+				return err
+			}
+			return finish(ctx, env, "web")
+		})})
+	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "the UPDATE of ConfigMap at everyday_test.go:", "runs only in the pass", "the CREATE of Secret at advice_test.go:")
+}
+
+func TestCreateOrUpdateOnWhatIsBeingDeletedIsNamed(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveDelete), StaleReads: harness.Off, Reconciler: reconcilerOf(
+		onWeb(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			web.ResourceVersion = ""
+			_, err := controllerutil.CreateOrUpdate(ctx, env.Client, web, func() error { return nil })
+			return err
+		}))})
+	wantWords(t, onlyFinding(t, result, reports.Resurrected).Fix.Advice, "CreateOrUpdate and CreateOrPatch create an object that is gone")
+}
+
+func discard(ctx context.Context, env *harness.Env, o client.Object, name string) error {
+	if err := env.Client.Get(ctx, keyOf(name), o); err != nil || o.GetLabels()["app"] != "demo" {
+		return client.IgnoreNotFound(err)
+	}
+	return env.Client.Delete(ctx, o, byUID(o))
+}
+
+// discarding has one flawed helper delete each of the objects.
+func discarding(objects ...client.Object) harness.Scenario {
+	return harness.Scenario{Name: "discard", Given: objects, OnlyMoves: movesOf(reports.MoveDisown), Subject: func(ctx context.Context, env *harness.Env) error {
+		return errors.Join(
+			discard(ctx, env, &corev1.ConfigMap{}, "web"),
+			discard(ctx, env, &corev1.Secret{}, "web"),
+		)
+	}}
+}
+
+func TestOneFlawOnSeveralKindsIsOneFindingThatABaselineMustListWhole(t *testing.T) {
+	one, two := discarding(configMap("web")), discarding(configMap("web"), &corev1.Secret{ObjectMeta: metaOf("web")})
+	f := onlyFinding(t, explore(t, two), reports.DeletedUnowned)
+	if want := []string{"deleted-unowned DELETE ConfigMap in discard", "deleted-unowned DELETE Secret in discard"}; !slices.Equal(append([]string{f.ID}, f.OtherIDs...), want) {
+		t.Errorf("got %q and %q, want %q", f.ID, f.OtherIDs, want)
+	}
+	for covers, known := range map[bool]harness.Scenario{false: one, true: two} {
+		path := filepath.Join(t.TempDir(), "baseline.json")
+		if err := reports.NewBaseline(&reports.Report{Scenarios: []*reports.Result{explore(t, known)}}).Save(path); err != nil {
+			t.Fatal(err)
+		}
+		if result := explore(t, two, harness.WithBaseline(path)); result.AsExpected() != covers {
+			t.Errorf("with a baseline of %d kinds:\n%s", len(known.Given), result)
+		}
+	}
+}
+
+func TestAFlawedHelperShowsItsCaller(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("one"), configMap("two")), OnlyMoves: movesOf(reports.MoveDisown), Subject: func(ctx context.Context, env *harness.Env) error {
+		return pruner(byUID)(ctx, env)
+	}})
+	wantWords(t, onlyFinding(t, result, reports.DeletedUnowned).Explanation, "is made by pruner, which was called at advice_test.go:")
+}
+
+func TestLikeCallsOfOneFunctionKeepTheirIDsWhicheverIsFlawed(t *testing.T) {
+	ids := func(first, second func(client.Object) client.Preconditions) (found []string) {
+		scenario := harness.Scenario{Given: given(configMap("b"), configMap("a")), OnlyMoves: movesOf(reports.MoveDisown)}
+		scenario.Subject = func(ctx context.Context, env *harness.Env) (err error) {
+			var list corev1.ConfigMapList
+			err = env.Client.List(ctx, &list, ours)
+			for _, o := range list.Items {
+				if o.Name == "b" {
+					err = errors.Join(err, env.Client.Delete(ctx, &o, first(&o)))
+				} else {
+					err = errors.Join(err, env.Client.Delete(ctx, &o, second(&o)))
+				}
+			}
+			return err
+		}
+		for _, f := range explore(t, scenario).Findings {
+			found = append(found, f.ID)
+		}
+		return slices.Sorted(slices.Values(found))
+	}
+	both, apart := ids(byUID, byUID), append(ids(byUID, byVersion), ids(byVersion, byUID)...)
+	if len(both) != 2 || !slices.Equal(both, apart) || both[1] != both[0]+" (call 2)" {
+		t.Errorf("together %q, and apart %q", both, apart)
+	}
+}

@@ -1,0 +1,108 @@
+package harness_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+// slowly makes each run of the scenario take a second. The tests run it in a bubble, where that is exact and costs nothing.
+func slowly(scenario harness.Scenario) harness.Scenario {
+	scenario.Reset = func() { time.Sleep(time.Second) }
+	return scenario
+}
+
+// hurried is a test with a deadline.
+type hurried struct {
+	spy
+	deadline time.Time
+}
+
+func (h *hurried) Deadline() (time.Time, bool) { return h.deadline, true }
+
+func TestCheckStopsBeforeItsTestsDeadline(t *testing.T) {
+	for name, c := range map[string]struct {
+		scenario harness.Scenario
+		want     []string
+	}{
+		"with a finding": {pruning(unguarded), []string{"deleted-unowned", "Saved"}},
+		"with none":      {pruning(byVersion), []string{"deadline came before the search had ended", "would take about"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				test := &hurried{spy: spy{T: t}, deadline: time.Now().Add(25 * time.Second)}
+				c.scenario.Given = append(c.scenario.Given, configMap("other"))
+				harness.Check(test, slowly(c.scenario), harness.WithTraceDir(t.TempDir()))
+				if over := time.Since(test.deadline); over > 0 {
+					t.Errorf("it ran %s over", over)
+				}
+				wantWords(t, test.failures, c.want...)
+			})
+		})
+	}
+}
+
+func TestAShortBudgetGoesToWhatNeedsNoRival(t *testing.T) {
+	scenario := harness.Scenario{Given: given(configMap("web")), Faults: true, Subject: droppingErrors(pruner(unguarded))}
+	result := explore(t, scenario, harness.WithRuns(6))
+	if len(result.Findings) == 0 || slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.Takes != reports.TakesFault }) {
+		t.Errorf("want only what a fault shows:\n%s", result)
+	}
+	var takes []reports.Takes
+	for _, f := range explore(t, scenario).Findings {
+		takes = append(takes, f.Takes)
+	}
+	if want := []reports.Takes{reports.TakesFault, reports.TakesEdit, reports.TakesRecreate}; !slices.Equal(slices.Compact(takes), want) {
+		t.Errorf("the whole search reports what takes %v, want %v", takes, want)
+	}
+}
+
+func TestFailOnSetsTheLeastThatFails(t *testing.T) {
+	status := harness.Scenario{Given: given(pod()), Subject: patchingStatus(), OnlyMoves: movesOf(reports.MoveRecreate)}
+	for _, c := range []struct {
+		scenario harness.Scenario
+		takes    reports.Takes
+		loses    reports.Loses
+		failing  []reports.Kind
+	}{
+		{pruning(unguarded), reports.TakesFault, "", nil},
+		{pruning(unguarded), reports.TakesEdit, "", kinds(reports.DeletedUnowned)},
+		{pruning(unguarded), reports.TakesRecreate, reports.LosesObject, kinds(reports.DeletedReplacement, reports.DeletedUnowned)},
+		{status, "", reports.LosesData, nil},
+		{status, "", reports.LosesStatus, kinds(reports.WroteReplacement)},
+	} {
+		result := explore(t, c.scenario, harness.WithFailOn(c.takes, c.loses))
+		wantKinds(t, result, c.failing...)
+		if len(result.Findings) == 0 {
+			t.Errorf("what does not fail is not reported:\n%s", result)
+		}
+	}
+}
+
+func TestAFirstPageThatIsTakenForAllGetsANote(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit        int64
+		pages, noted bool
+	}{"one page of two": {1, false, true}, "both pages": {1, true, false}, "one page of one": {5, false, false}} {
+		result := explore(t, harness.Scenario{Given: given(configMap("a"), configMap("b")), OnlyMoves: movesOf(reports.MoveDelete), Subject: func(ctx context.Context, env *harness.Env) error {
+			var list corev1.ConfigMapList
+			err := env.Client.List(ctx, &list, ours, client.Limit(c.limit))
+			if err == nil && c.pages && list.Continue != "" {
+				err = env.Client.List(ctx, &list, ours, client.Limit(c.limit), client.Continue(list.Continue))
+			}
+			return err
+		}})
+		if strings.Contains(strings.Join(result.Notes, " "), "only the first page") != c.noted {
+			t.Errorf("%s:\n%s", name, result)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package harness_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+// large returns a ConfigMap of many keys.
+func large(name string) *corev1.ConfigMap {
+	o := configMap(name)
+	for i := range 24 {
+		o.Data[fmt.Sprintf("key-%02d", i)] = "on"
+	}
+	return o
+}
+
+func merging(ctx context.Context, env *harness.Env, o *corev1.ConfigMap, patch string) error {
+	return client.IgnoreNotFound(env.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(patch))))
+}
+
+// planted holds subjects whose one flaw hides among many fields or many objects.
+func planted() map[string]harness.Scenario {
+	onLarge := func(write func(context.Context, *harness.Env, *corev1.ConfigMap) error) harness.Scenario {
+		return harness.Scenario{Given: given(large("web")), OnlyMoves: movesOf(reports.MoveEdit), Subject: onWeb(write)}
+	}
+	amongMany := func(write func(context.Context, *harness.Env, *corev1.ConfigMap) error) harness.Scenario {
+		scenario := harness.Scenario{OnlyMoves: movesOf(reports.MoveDisown), Subject: func(ctx context.Context, env *harness.Env) error {
+			var list corev1.ConfigMapList
+			err := env.Client.List(ctx, &list, ours)
+			for i := 0; err == nil && i < len(list.Items); i++ {
+				err = write(ctx, env, &list.Items[i])
+			}
+			return err
+		}}
+		for i := range 6 {
+			scenario.Given = append(scenario.Given, configMap(fmt.Sprint("web-", i)))
+		}
+		return scenario
+	}
+	return map[string]harness.Scenario{
+		"one key is written from its old value": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			return merging(ctx, env, web, fmt.Sprintf(`{"data":{"key-17":%q}}`, web.Data["key-17"]+"!"))
+		}),
+		"one key decides a delete": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			if web.Data["key-17"] != "on" {
+				return nil
+			}
+			return env.Client.Delete(ctx, web, byUID(web))
+		}),
+		"one object is deleted on a line of its own": amongMany(func(ctx context.Context, env *harness.Env, o *corev1.ConfigMap) error {
+			if o.Name == "web-3" {
+				return env.Client.Delete(ctx, o, byUID(o))
+			}
+			return env.Client.Delete(ctx, o, byVersion(o))
+		}),
+	}
+}
+
+func idsOf(result *reports.Result) (ids []string) {
+	for _, f := range result.Findings {
+		ids = append(append(ids, f.ID), f.OtherIDs...)
+	}
+	return slices.Sorted(slices.Values(ids))
+}
+
+func TestTheDefaultSearchFindsAPlantedFlawAsTheExhaustiveOneDoes(t *testing.T) {
+	for name, scenario := range planted() {
+		t.Run(name, func(t *testing.T) {
+			usual, all := explore(t, scenario), explore(t, scenario, harness.WithExhaustive())
+			if len(all.Findings) == 0 || !slices.Equal(idsOf(usual), idsOf(all)) {
+				t.Errorf("by default %q in %d schedules, and exhaustively %q in %d", idsOf(usual), usual.Schedules, idsOf(all), all.Schedules)
+			}
+		})
+	}
+}
+
+func TestTheDefaultSearchSaysWhatItsSchedulesStoodFor(t *testing.T) {
+	scenario := harness.Scenario{Given: given(large("web")), OnlyMoves: movesOf(reports.MoveEdit), Subject: setting("size", func(*corev1.ConfigMap) string { return "large" })}
+	usual, all := explore(t, scenario), explore(t, scenario, harness.WithExhaustive())
+	wantKinds(t, usual)
+	wantKinds(t, all)
+	if 2*usual.Schedules > all.Schedules || usual.Coverage.Represented == 0 || all.Coverage.Represented != 0 {
+		t.Errorf("by default:\n%s\nexhaustively:\n%s", usual, all)
+	}
+}

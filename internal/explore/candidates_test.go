@@ -1,0 +1,36 @@
+package explore
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/reports"
+)
+
+func TestTheLikeliestComeFirstAndEachLineGetsItsTurn(t *testing.T) {
+	var all []model.Candidate
+	add := func(kind reports.MoveKind, line string, exposure model.Exposure) {
+		step := &model.Step{Call: model.Call{Gap: model.Gap{Verb: reports.Update, Object: reports.Ref{Kind: line}}}}
+		all = append(all, model.Candidate{Departure: model.Departure{Gap: step.Gap, Move: model.Move{Kind: kind}}, Step: step, Exposure: exposure})
+	}
+	add(reports.MoveEdit, "end", model.AtAnEnd)
+	add(reports.MoveCreate, "a", model.BeforeWrite)
+	add(reports.MoveRecreate, "a", model.BeforeWrite)
+	add(reports.MoveEdit, "a", model.BeforeWrite)
+	add(reports.MoveEdit, "a", model.BeforeWrite)
+	add(reports.MoveEdit, "b", model.BeforeWrite)
+	add(reports.MoveLostReply, "b", model.BeforeWrite)
+	const want = "lost-reply b, edit a, edit b, edit a, recreate a, create a, edit end"
+	for range 2 {
+		var got []string
+		for _, c := range likeliestFirst(slices.Clone(all)) {
+			got = append(got, string(c.Move.Kind)+" "+c.Gap.Object.Kind)
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
+		}
+		slices.Reverse(all)
+	}
+}

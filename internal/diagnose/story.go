@@ -84,7 +84,7 @@ func Tell(e *Evidence) reports.Finding {
 	t.whole = e.Whole
 	told := reports.Finding{
 		Kind: f.Kind, LegacyID: f.legacyID(), Title: titleOf(e), Object: f.Ref, NoRace: e.NoRace, Allowed: f.Allowed,
-		Takes: e.Run.Schedule.Takes(), Loses: losses(f),
+		Takes: e.Run.Schedule.Takes(), Loses: f.Loses(),
 	}
 	deciding := Deciding(e.Run.History, f)
 	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != oracle.Check, deciding, f.Missed, f.Step)
@@ -122,8 +122,8 @@ func isHelper(h *model.History, f *Finding) bool {
 	})
 }
 
-// losses says what the finding costs.
-func losses(f *Finding) reports.Loses {
+// Loses says what the finding costs.
+func (f *Finding) Loses() reports.Loses {
 	ownMarks := func(d fieldpath.Difference) bool {
 		return d.Path.Below("status") || d.Path.Below("metadata") && f.Kind != reports.LostWrite
 	}

@@ -28,10 +28,13 @@ func Scenarios() []harness.Scenario {
 	db := database.New(database.Spec{})
 	owned, orphan := db.NewVolume("main-data"), db.NewVolume("main-data")
 	orphan.OwnerReferences = nil
+	first := scenario("first-adoption", "reads the owner live, which cannot protect a volume that it never had", aliveOnServer, orphan, reports.DeletedUnowned)
+	// racer deletes an owner only before calls on it. This deletion has to come before a call on the volume.
+	first.Moves = []harness.Move{{Name: "delete the database and keep its volume", Do: deleteOrphaning}}
 	return []harness.Scenario{
 		scenario("cached-owner", "adopts an orphan for an owner that its cache shows alive", trustCache, owned, reports.DeletedUnowned),
 		scenario("live-owner", "reads the owner live before it adopts an orphan", aliveOnServer, owned),
-		scenario("first-adoption", "reads the owner live, which cannot protect a volume that it never had", aliveOnServer, orphan, reports.DeletedUnowned),
+		first,
 	}
 }
 
@@ -44,7 +47,6 @@ func scenario(name, description string, alive liveness, volume *database.Volume,
 		Scheme:          database.Scheme(),
 		Given:           []client.Object{database.New(database.Spec{}), volume},
 		Reconciler:      database.Reconciler(alive.adoptOrphans),
-		Moves:           []harness.Move{{Name: "delete the database and keep its volume", Do: deleteOrphaning}},
 		CollectorInGaps: true,
 		// A rival that took the reference off by hand would turn every scenario into first-adoption.
 		SubjectOnly: []harness.Selector{{Kind: "Volume", Fields: []string{"metadata.ownerReferences"}}},

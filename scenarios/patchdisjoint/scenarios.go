@@ -7,7 +7,7 @@
 // needs the same lock: a merge patch replaces the whole list of conditions, on
 // whichever object has the name by then.
 //
-// Source: https://github.com/stacklok/toolhive/pull/5004
+// Source: https://github.com/stacklok/toolhive/pull/4914
 package patchdisjoint
 
 import (

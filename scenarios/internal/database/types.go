@@ -42,6 +42,7 @@ type Spec struct {
 type Status struct {
 	// Volume is the name of the database's volume.
 	Volume string `json:"volume,omitempty"`
+	Phase  string `json:"phase,omitempty"`
 }
 
 // Volume stands for a PersistentVolumeClaim, without the finalizer and the

@@ -24,6 +24,7 @@ spec:
             status:
               type: object
               properties:
+                queue: {type: string}
                 conditions:
                   type: array
                   x-kubernetes-list-type: map

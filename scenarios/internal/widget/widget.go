@@ -39,6 +39,8 @@ type Spec struct {
 
 // Status is what a Widget is.
 type Status struct {
+	// Queue is set once the widget has been admitted to one.
+	Queue      string             `json:"queue,omitempty"`
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 

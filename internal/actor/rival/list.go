@@ -24,7 +24,7 @@ func listMoves(s *site) []model.Move {
 		}
 		// To remove an owner is to disown.
 		for _, entry := range fieldpath.Entries(current) {
-			if !path.Under(ownersPath) && !s.lastRequired(path, current) {
+			if !path.Under(ownersPath) && !s.lastRequired(path, current) && !s.isMounted(path, entry) {
 				found = append(found, s.move(reports.MoveListRemove, path.With(entry), nil)...)
 			}
 		}
@@ -78,6 +78,9 @@ func (s *site) newEntries(path fieldpath.Path) []any {
 			}
 		}
 		return owners
+	}
+	if !s.takesEntry(path) {
+		return nil
 	}
 	var known []any
 	for _, o := range s.everyState() {

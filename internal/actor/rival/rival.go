@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -71,6 +73,9 @@ func (r *Rival) update(ctx context.Context, ref kube.Ref, subresource string, ch
 	o := current.DeepCopy()
 	if err := change(o); err != nil || kube.Same(o, current) {
 		return err
+	}
+	if subresource == "status" && ref.Group == appsv1.GroupName {
+		raiseReplicaCounts(o)
 	}
 	o.SetManagedFields(nil)
 	return r.API.Update(ctx, o, subresource)

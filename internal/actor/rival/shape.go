@@ -31,6 +31,8 @@ type shape struct {
 	builtIn bool
 	goType  reflect.Type
 	schema  *apiextensionsv1.JSONSchemaProps
+	// member names, in a built-in kind, the last struct field on the way here, as in "PodSpec.volumes".
+	member string
 }
 
 func (s Schemas) of(o *kube.Object) shape {
@@ -61,7 +63,10 @@ func goTypeOf(in *runtime.Scheme, o *kube.Object) reflect.Type {
 
 func (s shape) at(path fieldpath.Path) shape {
 	for _, segment := range path {
-		s = shape{builtIn: s.builtIn, goType: childType(s.goType, segment), schema: childSchema(s.schema, segment)}
+		if s.builtIn && s.goType != nil && s.goType.Kind() == reflect.Struct {
+			s.member = s.goType.Name() + "." + segment.Name
+		}
+		s.goType, s.schema = childType(s.goType, segment), childSchema(s.schema, segment)
 	}
 	return s
 }

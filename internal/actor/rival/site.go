@@ -59,7 +59,7 @@ func (s *site) mayWrite(path fieldpath.Path) bool {
 	if path.Below("metadata") && len(path) > 1 && !slices.Contains(shared, path[1].Name) {
 		return false
 	}
-	return !isImmutable(s.state, path) && !s.scenario.SubjectOnly.Field(s.ref, s.state, path)
+	return !s.isFixed(path) && !s.scenario.SubjectOnly.Field(s.ref, s.state, path)
 }
 
 // move returns a move that writes the value, or removes the field if that is nil.

@@ -78,12 +78,19 @@ func (p pen) texts(field shape, value string) []string {
 		return nil
 	case field.isBytes():
 		return []string{base64.StdEncoding.EncodeToString([]byte(p.word()))}
+	case formatted[field.member] != nil:
+		return formatted[field.member]
+	case slices.Contains(leftAlone, field.member):
+		return nil
 	case named && field.builtIn:
 		return enums[field.goType.Name()]
 	case opposites[value] != "":
 		return []string{opposites[value]}
 	case parts != nil:
 		n, _ := strconv.Atoi(parts[1])
+		if field.member == capped {
+			return []string{strconv.Itoa(max(n-int(p), 0)) + parts[2]}
+		}
 		return []string{strconv.Itoa(n+int(p)) + parts[2], strconv.Itoa(n+int(p)+1) + parts[2]}
 	case field.goType != nil && field.goType.Kind() != reflect.String, field.schema != nil && field.schema.Format != "":
 		return nil

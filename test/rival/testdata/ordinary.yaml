@@ -1,0 +1,256 @@
+# Objects as charts and operators commonly write them.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+  labels: {app: web}
+  annotations: {expires: "2030-01-01T00:00:00Z"}
+data: {color: blue, members.json: '{"a": 1, "list": ["x"]}'}
+binaryData: {blob: AAEC}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: password}
+data: {password: aHVudGVyMg==}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: pull}
+type: kubernetes.io/dockerconfigjson
+data: {.dockerconfigjson: eyJhdXRocyI6e319}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: tls}
+type: kubernetes.io/tls
+data: {tls.crt: Y3J0, tls.key: a2V5}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: web}
+imagePullSecrets: [{name: pull}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: plain}
+spec:
+  selector: {app: web}
+  ports: [{port: 80}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: balanced}
+spec:
+  type: LoadBalancer
+  selector: {app: web}
+  ports: [{name: http, port: 80, targetPort: http}, {name: https, port: 443, targetPort: 8443}]
+status:
+  loadBalancer: {ingress: [{ip: 192.0.2.1}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web-0}
+spec:
+  nodeName: worker
+  containers: [{name: web, image: "web:1", ports: [{containerPort: 80}]}]
+status:
+  phase: Running
+  podIP: 10.1.0.5
+  podIPs: [{ip: 10.1.0.5}]
+  conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 1Gi}}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: disk}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  storageClassName: fast
+  csi: {driver: disk.example.com, volumeHandle: disk-1}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker
+  labels: {kubernetes.io/os: linux}
+spec:
+  podCIDR: 10.1.0.0/24
+  podCIDRs: [10.1.0.0/24]
+  providerID: example://worker
+  taints: [{key: dedicated, value: web, effect: NoSchedule}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: team}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: quota}
+spec:
+  hard: {replicationcontrollers: "10"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata:
+      labels: {app: web, version: v1}
+      annotations: {checksum: abc}
+    spec:
+      serviceAccountName: web
+      imagePullSecrets: [{name: pull}]
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{key: dedicated, operator: Exists, effect: NoSchedule}]
+      securityContext: {runAsNonRoot: true, fsGroup: 1000}
+      volumes:
+        - {name: settings, configMap: {name: settings}}
+        - {name: scratch, emptyDir: {}}
+      containers:
+        - name: web
+          image: "web:1"
+          args: [--verbose]
+          env:
+            - {name: COLOR, value: blue}
+            - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: PASSWORD, valueFrom: {secretKeyRef: {name: password, key: password}}}
+          ports: [{name: http, containerPort: 8080}]
+          resources:
+            requests: {cpu: 100m, memory: 128Mi}
+            limits: {memory: 128Mi}
+          readinessProbe: {httpGet: {path: /ready, port: http}}
+          livenessProbe: {tcpSocket: {port: 8080}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+          volumeMounts: [{name: settings, mountPath: /etc/web}]
+status: {replicas: 2, readyReplicas: 2, availableReplicas: 2, updatedReplicas: 2}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  serviceName: db
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec:
+      containers: [{name: db, image: "db:1", volumeMounts: [{name: data, mountPath: /data}]}]
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec:
+      volumes: [{name: logs, hostPath: {path: /var/log}}]
+      containers: [{name: agent, image: "agent:1", volumeMounts: [{name: logs, mountPath: /logs, readOnly: true}]}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: migrate, image: "migrate:1"}]
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: backup}
+spec:
+  schedule: "0 3 * * *"
+  timeZone: Etc/UTC
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          restartPolicy: OnFailure
+          containers: [{name: backup, image: "backup:1"}]
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  minReplicas: 2
+  maxReplicas: 5
+  metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 80}}}]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web}
+spec:
+  minAvailable: 1
+  selector: {matchLabels: {app: web}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: web}
+spec:
+  ingressClassName: public
+  tls: [{hosts: [web.example.com], secretName: tls}]
+  rules:
+    - host: web.example.com
+      http:
+        paths: [{path: /, pathType: Prefix, backend: {service: {name: plain, port: {number: 80}}}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: web}
+spec:
+  podSelector: {matchLabels: {app: web}}
+  ingress:
+    - from: [{ipBlock: {cidr: 10.0.0.0/8}}]
+      ports: [{port: 8080}]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: web}
+addressType: IPv4
+endpoints: [{addresses: [10.1.0.5], conditions: {ready: true}}]
+ports: [{name: http, port: 8080}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: reader}
+rules: [{apiGroups: [""], resources: [pods], verbs: [get, list]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: reader}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}
+subjects:
+  - {kind: ServiceAccount, name: web, namespace: default}
+  - {kind: Group, name: team, apiGroup: rbac.authorization.k8s.io}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: fast}
+provisioner: disk.example.com
+parameters: {type: ssd}
+reclaimPolicy: Delete
+allowVolumeExpansion: true
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: high}
+value: 1000
+description: For the front end.
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: leader}
+spec: {holderIdentity: web-0, leaseDurationSeconds: 15, renewTime: "2020-01-01T00:00:00.000000Z"}

@@ -78,7 +78,8 @@ func (s *search) prepare(ctx context.Context, w *schedule.Worker, given model.Wo
 	// The first run did not know to wait for goroutines, or to let the cluster finish.
 	again := world.Traits.Concurrent() || a.undisturbed.Waited
 	a.manner.Settled = a.undisturbed.Waited
-	second, err := undisturbed(twin, true)
+	// A controller's pauses are known by now.
+	second, err := undisturbed(twin, !a.undisturbed.Woken)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (s *search) prepare(ctx context.Context, w *schedule.Worker, given model.Wo
 			return nil, err
 		}
 		if len(world.Traits.RandomNames) > 0 {
-			if second, err = undisturbed(twin, true); err != nil {
+			if second, err = undisturbed(twin, !a.undisturbed.Woken); err != nil {
 				return nil, err
 			}
 		}

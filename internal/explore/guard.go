@@ -56,7 +56,7 @@ func (s *search) tryGuard(ctx context.Context, w *schedule.Worker, found *eviden
 		}) {
 			break
 		}
-		steps, calls = append(steps, f.Step), append(calls, schedule.GuardedCall{Damaging: f.Step.Gap, Deciding: diagnose.Deciding(h, f).Gap})
+		steps, calls = append(steps, f.Step), append(calls, schedule.GuardedCall{Damaging: f.Step.Gap, Site: f.Step.Site(), Deciding: diagnose.Deciding(h, f).Gap})
 		run, applied, err := guarded(found.Run.Schedule)
 		if err != nil || !applied || run.Unplayed != nil || run.Ending > model.Failed {
 			return nil, err

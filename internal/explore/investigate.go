@@ -14,7 +14,7 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-// fold adds a trial to the result. It looks into each cause that is new, or that now shows with less than it took so far.
+// fold adds a trial to the result. It looks into each cause that is new, or that now ranks higher.
 func (s *search) fold(ctx context.Context, t *trial) error {
 	began := time.Now()
 	defer func() { s.tally.investigating += time.Since(began) }()
@@ -22,11 +22,11 @@ func (s *search) fold(ctx context.Context, t *trial) error {
 	for i, seen := range t.found {
 		first := !slices.ContainsFunc(t.found[:i], func(earlier sighting) bool { return earlier.cause == seen.cause })
 		known := s.tally.byCause[seen.cause]
-		if first && (known == nil || t.schedule.Takes().Compare(s.tally.Findings[known.index].Takes) < 0 && !s.clock.leavesLessThan(2*confirmingRuns)) {
+		if known == nil && first || known != nil && s.outranks(t, seen, known) {
 			if known == nil {
 				s.report(func(status *Status) { status.Found = seen.identity.Words + ", " + t.schedule.String() })
 			}
-			if err := s.investigate(ctx, t, seen.cause); err != nil {
+			if err := s.investigate(ctx, t, seen); err != nil {
 				return err
 			}
 		}
@@ -43,6 +43,15 @@ func (s *search) fold(ctx context.Context, t *trial) error {
 	return nil
 }
 
+// outranks reports whether a sighting should replace the story of its cause: since it would fail where that does not, or else since it ranks higher.
+func (s *search) outranks(t *trial, seen sighting, known *confirmed) bool {
+	told, rank := &s.tally.Findings[known.index], &reports.Finding{Takes: t.schedule.Takes(), Loses: seen.loses}
+	if toldFails, fails := s.options.excuse(told) == "", s.options.excuse(rank) == ""; toldFails != fails {
+		return fails
+	}
+	return cmp.Or(rank.Takes.Compare(told.Takes), rank.Loses.Compare(told.Loses)) < 0 && !s.clock.leavesLessThan(3*confirmingRuns)
+}
+
 // evidence is a finding that has been seen again, with all that its story needs.
 type evidence struct {
 	diagnose.Evidence
@@ -51,14 +60,17 @@ type evidence struct {
 	manner schedule.Manner
 }
 
-func (s *search) investigate(ctx context.Context, t *trial, cause diagnose.Cause) error {
+func (s *search) investigate(ctx context.Context, t *trial, seen sighting) error {
+	cause := seen.cause
+	s.tally.suspected = cause
+	defer func() { s.tally.suspected = diagnose.Cause{} }()
 	// An interrupt cuts the shrinking short, and must not lose the finding.
 	steady, a := context.WithoutCancel(ctx), t.arena
-	k := s.newShrinking(ctx, a, t.schedule, cause)
+	k := s.newShrinking(ctx, a, t.schedule, seen)
 	if !s.asIs {
 		k.DropDepartures()
 	}
-	found, err := s.examine(steady, a, k.Schedule, t.manner, cause)
+	found, err := s.examine(steady, a, k.Schedule, t.manner, seen)
 	if found == nil || err != nil {
 		return err
 	}
@@ -68,10 +80,10 @@ func (s *search) investigate(ctx context.Context, t *trial, cause diagnose.Cause
 		// A command is too slow for it, and whoever wrote a world by hand wants to recognise it.
 		external := found.Run.Last(func(step *model.Step) bool { return step.External }) != nil
 		k.arena, k.ByField = found.arena, !external && (a.generated || s.options.openEnded())
-		if k.ShrinkWorld() {
+		if k.ShrinkWorld() && !s.clock.leavesLessThan(2*confirmingRuns) {
 			if small, err := s.prepare(steady, s.workers[0], k.World, a.generated); err == nil {
 				small.anyOrder.Store(a.anyOrder.Load())
-				smaller, _ := s.examine(steady, small, k.Schedule, t.manner, cause)
+				smaller, _ := s.examine(steady, small, k.Schedule, t.manner, seen)
 				found = cmp.Or(smaller, found)
 			}
 		}
@@ -89,7 +101,8 @@ const anyOrderRepeats = 24
 
 // examine runs the schedule and its controls twice more. It returns nil if the
 // finding was only something that varies by itself, or does not show each time.
-func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, manner schedule.Manner, cause diagnose.Cause) (*evidence, error) {
+func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, manner schedule.Manner, seen sighting) (*evidence, error) {
+	cause := seen.cause
 	runs, err := s.repeat(ctx, a, schedule.Plan{Schedule: plan, Manner: manner}, 2)
 	if err != nil {
 		return nil, err
@@ -97,7 +110,7 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 	source := &controlSource{search: s, ctx: ctx, worker: s.workers[0], arena: a, mask: a.mask}
 	var before []*diagnose.Finding
 	for _, run := range runs {
-		f, err := source.find(run, cause)
+		f, err := source.find(run, seen)
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +131,7 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 	}
 	var shown []*evidence
 	for _, run := range runs {
-		f, err := source.find(run, cause)
+		f, err := source.find(run, seen)
 		if err != nil {
 			return nil, err
 		}
@@ -126,7 +139,7 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 			shown = append(shown, &evidence{arena: a.like(a.world, mask), manner: manner, Evidence: diagnose.Evidence{Run: run.Through(mask), Finding: f}})
 		}
 		if len(shown) == 2 {
-			return shown[0], s.addControl(source, shown[0], cause)
+			return shown[0], s.addControl(source, shown[0], seen)
 		}
 	}
 	switch {
@@ -191,7 +204,7 @@ func variation(mask model.Mask, runs []*schedule.Run) string {
 }
 
 // find judges the run and returns its finding with that cause, or nil. It keeps the controls that that took.
-func (c *controlSource) find(run *schedule.Run, cause diagnose.Cause) (*diagnose.Finding, error) {
+func (c *controlSource) find(run *schedule.Run, seen sighting) (*diagnose.Finding, error) {
 	if run.Unplayed != nil {
 		return nil, nil //nolint:nilerr // A schedule that cannot be played shows nothing.
 	}
@@ -201,7 +214,7 @@ func (c *controlSource) find(run *schedule.Run, cause diagnose.Cause) (*diagnose
 		c.known = c.drawn
 	}
 	for i := range j.findings {
-		if j.findings[i].Cause(run.History) == cause {
+		if j.findings[i].Cause(run.History) == seen.cause && j.findings[i].Loses().Compare(seen.loses) <= 0 {
 			return &j.findings[i], err
 		}
 	}
@@ -209,7 +222,7 @@ func (c *controlSource) find(run *schedule.Run, cause diagnose.Cause) (*diagnose
 }
 
 // addControl gives the finding a control to stand beside it, and says whether that shows it too.
-func (s *search) addControl(source *controlSource, found *evidence, cause diagnose.Cause) error {
+func (s *search) addControl(source *controlSource, found *evidence, seen sighting) error {
 	f := found.Finding
 	found.NoRace = len(found.Run.Schedule) == 0
 	if found.NoRace || len(source.drawn) == 0 || f.Kind == reports.NotWoken {
@@ -219,7 +232,7 @@ func (s *search) addControl(source *controlSource, found *evidence, cause diagno
 		f.Control = source.drawn[0].Control
 	}
 	if f.Kind == reports.BrokeContract || f.Kind == reports.NeverSettles {
-		serial, err := source.find(&schedule.Run{History: f.Control.History}, cause)
+		serial, err := source.find(&schedule.Run{History: f.Control.History}, seen)
 		found.NoRace = serial != nil
 		return err
 	}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"bytes"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -82,7 +83,7 @@ func (s *search) roles(run *schedule.Run) map[kube.Ref]role {
 				refs = append(refs, seen.Ref)
 			}
 		}
-		call := fmt.Sprint(step.Stack.Key(), step.Verb, step.Subresource, step.Selector, step.Status, len(step.Changes), step.Lane)
+		call := fmt.Sprint(step.Stack.Key(), step.Verb, step.Subresource, step.Selector, step.Status, len(step.Changes), step.Lane, step.DryRun, conditionsOf(run, step))
 		for _, ref := range append(refs, step.Footprint().Writes...) {
 			if _, met := treatment[ref]; !met && ref.Name != "" {
 				order = append(order, ref)
@@ -108,6 +109,15 @@ func (s *search) roles(run *schedule.Run) map[kube.Ref]role {
 		roles[members[len(members)-1]] = role{others: len(members) - 1}
 	}
 	return roles
+}
+
+// conditionsOf tells whether a write carries the UID and the version of the object that it meets.
+func conditionsOf(run *schedule.Run, step *model.Step) (carries [2]bool) {
+	if o := run.Before(step.Index, step.Object); o != nil && step.Writes() {
+		body, _ := kube.AsJSON(step.Body) // What cannot be read carries nothing.
+		return [2]bool{bytes.Contains(body, []byte(o.GetUID())), bytes.Contains(body, []byte(`"`+o.GetResourceVersion()+`"`))}
+	}
+	return carries
 }
 
 // shapeOf is the same for objects that have the same fields, whatever those hold.
@@ -222,7 +232,7 @@ func diverts(undisturbed *schedule.Run, group model.Move, runs ...*model.History
 	})
 }
 
-// overwritesUnseen reports whether a write that was built from a read before the move went through after it, and undid some of it.
+// overwritesUnseen reports whether a write that was built from a read before the move went through after it, and undid some or all of it.
 func overwritesUnseen(h *model.History, target kube.Ref) bool {
 	move := h.Last(func(s *model.Step) bool { return s.Move > 0 })
 	if move == nil {
@@ -235,8 +245,11 @@ func overwritesUnseen(h *model.History, target kube.Ref) bool {
 	// An apply says what it wants whatever it has read.
 	write := h.Steps[move.Index+1+i]
 	change, edits := write.ChangeOf(target), move.ChangeOf(target)
-	if change == nil || change.After == nil || edits == nil || edits.Before == nil || write.Verb == reports.Apply {
+	if change == nil || edits == nil || edits.Before == nil || write.Verb == reports.Apply {
 		return false
+	}
+	if change.Destroys() {
+		return true
 	}
 	after := fieldpath.Flatten(change.After.Object)
 	return slices.ContainsFunc(fieldpath.Diff(model.Content(edits.Before, same), model.Content(edits.After, same)), func(d fieldpath.Difference) bool {

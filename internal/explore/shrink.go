@@ -14,12 +14,12 @@ type shrinking struct {
 	diagnose.Shrinker
 	search *search
 	ctx    context.Context
-	cause  diagnose.Cause
+	seen   sighting
 	arena  *arena
 }
 
-func (s *search) newShrinking(ctx context.Context, a *arena, plan model.Schedule, cause diagnose.Cause) *shrinking {
-	k := &shrinking{search: s, ctx: ctx, cause: cause, arena: a}
+func (s *search) newShrinking(ctx context.Context, a *arena, plan model.Schedule, seen sighting) *shrinking {
+	k := &shrinking{search: s, ctx: ctx, seen: seen, arena: a}
 	k.Shrinker = diagnose.Shrinker{World: a.world.World, Schedule: plan, FirstSchedule: k.firstSchedule, FirstWorld: k.firstWorld}
 	return k
 }
@@ -28,7 +28,7 @@ func (s *search) newShrinking(ctx context.Context, a *arena, plan model.Schedule
 func (k *shrinking) first(n int, passes func(w *schedule.Worker, i int) bool) int {
 	s := k.search
 	// What has been shrunk must still be confirmed.
-	for from := 0; from < n && k.ctx.Err() == nil && !s.clock.leavesLessThan(2*confirmingRuns); from += len(s.workers) {
+	for from := 0; from < n && k.ctx.Err() == nil && !s.clock.leavesLessThan(3*confirmingRuns); from += len(s.workers) {
 		passed := make([]bool, min(len(s.workers), n-from))
 		_ = s.each(len(passed), func(w *schedule.Worker, i int) error { // A candidate that breaks anything does not pass.
 			passed[i] = passes(w, from+i)
@@ -43,7 +43,7 @@ func (k *shrinking) first(n int, passes func(w *schedule.Worker, i int) bool) in
 
 func (k *shrinking) shows(w *schedule.Worker, a *arena, plan model.Schedule) bool {
 	t, _, err := k.search.try(k.ctx, w, a, plan)
-	return err == nil && t.shows(k.cause)
+	return err == nil && t.shows(k.seen)
 }
 
 func (k *shrinking) firstSchedule(candidates []model.Schedule) int {
@@ -51,7 +51,7 @@ func (k *shrinking) firstSchedule(candidates []model.Schedule) int {
 		// The undisturbed run has been judged.
 		if len(candidates[i]) == 0 && !k.arena.borrowed {
 			t, err := k.search.assess(k.ctx, w, k.arena, k.arena.undisturbed)
-			return err == nil && t.shows(k.cause)
+			return err == nil && t.shows(k.seen)
 		}
 		return k.shows(w, k.arena, candidates[i])
 	})
@@ -75,7 +75,7 @@ func (k *shrinking) firstWorld(candidates []model.World) int {
 			return false
 		}
 		t, run, err := k.search.try(k.ctx, w, a, nil)
-		return err == nil && t.shows(k.cause) == (len(k.Schedule) == 0) && run.Ending == k.arena.undisturbed.Ending
+		return err == nil && t.shows(k.seen) == (len(k.Schedule) == 0) && run.Ending == k.arena.undisturbed.Ending
 	})
 	if i >= 0 {
 		k.arena = arenas[i]

@@ -30,6 +30,8 @@ type tally struct {
 	scenario *model.Scenario
 	options  *Options
 	byCause  map[diagnose.Cause]*confirmed
+	// suspected is the cause that is being shrunk. What is left of its case is confirmed afterwards.
+	suspected diagnose.Cause
 	// flaky holds the reason for each cause that would not replay.
 	flaky map[diagnose.Cause]string
 	// lines holds where the subject makes the calls that are alike.

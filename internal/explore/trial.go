@@ -41,10 +41,12 @@ type trial struct {
 type sighting struct {
 	cause    diagnose.Cause
 	identity diagnose.Identity
+	loses    reports.Loses
 }
 
-func (t *trial) shows(cause diagnose.Cause) bool {
-	return slices.ContainsFunc(t.found, func(s sighting) bool { return s.cause == cause })
+// shows reports whether the trial has the same cause, at no less a loss.
+func (t *trial) shows(seen sighting) bool {
+	return slices.ContainsFunc(t.found, func(s sighting) bool { return s.cause == seen.cause && s.loses.Compare(seen.loses) <= 0 })
 }
 
 // passed reports whether the schedule was judged, and showed nothing at all.
@@ -102,10 +104,10 @@ func (s *search) assess(ctx context.Context, w *schedule.Worker, a *arena, run *
 		t.reference = source.drawn[0].History
 	}
 	for i := range j.findings {
-		seen := sighting{cause: j.findings[i].Cause(run.History), identity: j.findings[i].Identity(run.History)}
+		seen := sighting{cause: j.findings[i].Cause(run.History), identity: j.findings[i].Identity(run.History), loses: j.findings[i].Loses()}
 		t.found = append(t.found, seen)
 		t.manner.Settled = t.manner.Settled || waited
-		t.manner.Thorough = t.manner.Thorough || impatient && s.tally.byCause[seen.cause] == nil
+		t.manner.Thorough = t.manner.Thorough || impatient && s.tally.byCause[seen.cause] == nil && s.tally.suspected != seen.cause
 	}
 	for i := range j.intrusions {
 		t.notes = appendNew(t.notes, diagnose.Intrusion(&j.intrusions[i]))

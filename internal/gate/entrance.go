@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/internal/kube"
@@ -198,10 +199,15 @@ func (s *Session) electsBy(q *Request) bool {
 func (s *Session) passThrough(q *Request) (response *http.Response, err error) {
 	r := s.run
 	s.unrecorded.Add(1)
-	r.noteUnrecorded(q)
 	r.hall.Lock()
-	closed := s.closed
+	closed, resident := s.closed, s.presence.Resident
 	r.hall.Unlock()
+	if resident && !q.External && q.request.Method != http.MethodGet && q.resource.Resource == "events" {
+		// A manager's events are sent in the background, up to its end and beyond, and nobody reads them.
+		event := metav1.TypeMeta{APIVersion: q.resource.GroupVersion().String(), Kind: "Event"}
+		return kube.JSONReply(http.StatusOK, event).Response(q.request), nil
+	}
+	r.noteUnrecorded(q)
 	switch {
 	case closed && s.refused.Add(1) > maxRefusals:
 		runtime.Goexit()

@@ -84,11 +84,13 @@ func newRequest(request *http.Request, lane Lane) (*Request, error) {
 // interpret works out what the request asks for.
 func (in *Request) interpret(catalog *kube.Catalog) error {
 	info, _ := requestInfos.NewRequestInfo(withoutSelectors(in.request))
-	if info == nil || !info.IsResourceRequest || !Records(schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}) ||
-		slices.Contains(streams, info.Subresource) {
+	if info == nil || !info.IsResourceRequest {
 		return nil
 	}
 	in.resource = schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	if !Records(in.resource.GroupResource()) || slices.Contains(streams, info.Subresource) {
+		return nil
+	}
 	resource, err := catalog.ByResource(in.resource.GroupResource())
 	var unknown *kube.UnknownKindError
 	if errors.As(err, &unknown) {

@@ -99,11 +99,11 @@ func (s *Step) SameWork(other *Step) bool {
 }
 
 // Site names the place in the subject's code that made the call, as nearly as that is known.
-func (s *Step) Site() string {
-	if source := s.Stack.Source(); source != nil {
+func (c *Call) Site() string {
+	if source := c.Stack.Source(); source != nil {
 		return source.File + ":" + strconv.Itoa(source.Line)
 	}
-	return string(s.Verb) + " " + s.Object.Kind + " " + s.Subresource
+	return string(c.Verb) + " " + c.Object.Kind + " " + c.Subresource
 }
 
 // ChangeOf returns the step's change to that name, or nil.

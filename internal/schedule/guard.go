@@ -28,13 +28,15 @@ type Guard struct {
 // The same call in later attempts insists on what those read last.
 type GuardedCall struct {
 	Damaging, Deciding model.Gap
+	// Site is where the damaging call is made.
+	Site string
 	// thread is the line of work that made the damaging call.
 	thread int
 }
 
 func (g *Guard) apply(h *model.History, q *gate.Request) {
 	call := &q.Call
-	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool { return c.Damaging.Alike() == call.Gap.Alike() })
+	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool { return c.Damaging.Alike() == call.Gap.Alike() && c.Site == call.Site() })
 	if i < 0 {
 		return
 	}

@@ -21,7 +21,8 @@ func (x *execution) mayHaveSlept() bool {
 		return false
 	}
 	if len(x.Schedule) == 0 {
-		return true
+		// This is the run that others are compared with.
+		return x.plan.Thorough
 	}
 	// A reconcile's key is taken to be what it reads first.
 	keys := map[int]kube.Ref{}

@@ -36,7 +36,7 @@ const (
 	periodicRounds = 3
 	periodicPause  = 10 * time.Second
 	// probeInterval is how often a process is asked whether it is idle.
-	probeInterval = 15 * time.Millisecond
+	probeInterval = 30 * time.Millisecond
 )
 
 // timekeeper tells a subject that works from one that waits or has gone quiet.
@@ -289,10 +289,12 @@ func (x *execution) pause(limit time.Duration) bool {
 	k, p := &x.time, x.patience()
 	for k.idle < limit && x.going() {
 		slice := limit - k.idle
-		switch p {
-		case inAProcess:
+		// Against the timeout, all time counts.
+		probes := p == inAProcess && limit < x.scenario.Timeout
+		switch {
+		case probes:
 			slice = probeInterval
-		case inRealTime:
+		case p != inVirtualTime:
 			slice = min(slice, 100*time.Millisecond)
 		}
 		passed, err := x.stage.Wait(slice)
@@ -300,7 +302,7 @@ func (x *execution) pause(limit time.Duration) bool {
 			x.fail(err)
 			return true
 		}
-		if p != inAProcess || passed >= slice && x.processesIdle() {
+		if !probes || passed >= slice && x.processesIdle() {
 			k.idle += passed
 		}
 		if passed < slice {

@@ -5,6 +5,8 @@
 // of the two, which may be the one in use. The fix is to remember what it has
 // made, and to wait until the cache shows that.
 //
+// That fails if the reply to the create is lost and the cache then lags. Only fixed names cover both.
+//
 // Source: https://github.com/ray-project/kuberay/issues/715
 package overshoot
 
@@ -21,11 +23,14 @@ import (
 	"github.com/racer/racer/scenarios/internal/database"
 )
 
-// Scenarios returns the flawed scaler and the fixed one.
+// Scenarios returns the flawed scaler, the fixed one, and the case that the fix does not reach.
 func Scenarios() []harness.Scenario {
+	unanswered := scenario("expects-unanswered", "cannot wait for a volume whose create got no reply", true, reports.BrokeContract)
+	unanswered.Faults, unanswered.OnlyMoves = true, []reports.MoveKind{reports.MoveLostReply, reports.MoveStaleRead}
 	return []harness.Scenario{
 		scenario("counts-cache", "scales by the count in its cache", false, reports.BrokeContract),
 		scenario("expects", "waits until its cache shows what it has made", true),
+		unanswered,
 	}
 }
 

@@ -21,8 +21,8 @@ var leftAlone = []string{
 	"ConfigMap.immutable", "Secret.immutable", "Namespace.spec", "Namespace.status",
 	"CrossVersionObjectReference.apiVersion", "JobSpec.manualSelector", "ObjectFieldSelector.apiVersion",
 	"ObjectFieldSelector.fieldPath", "PodSpec.serviceAccount", "PodStatus.hostIPs", "PodStatus.podIPs", "PodStatus.qosClass",
-	"Probe.successThreshold", "ResourceFieldSelector.resource", "RollingUpdateDaemonSet.maxSurge", "ServicePort.nodePort",
-	"Subject.apiGroup", "Subject.kind",
+	"Probe.successThreshold", "ResourceFieldSelector.resource", "RollingUpdateDaemonSet.maxSurge",
+	"SecurityContext.privileged", "ServicePort.nodePort", "Subject.apiGroup", "Subject.kind",
 }
 
 // formatted lists values for the members whose text has a grammar.
@@ -84,6 +84,9 @@ func (s *site) takesEntry(list fieldpath.Path) bool {
 	switch s.shape.at(list).member {
 	case "Container.volumeMounts", "Container.volumeDevices":
 		// It would name a volume that is not there.
+		return false
+	case "PodSpec.topologySpreadConstraints", "LimitRangeSpec.limits":
+		// It would repeat the key of another.
 		return false
 	case "ServiceSpec.ports", "EndpointSubset.ports":
 		// Of several ports, each needs a name.

@@ -254,3 +254,95 @@ apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {name: leader}
 spec: {holderIdentity: web-0, leaseDurationSeconds: 15, renewTime: "2020-01-01T00:00:00.000000Z"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: api}
+spec:
+  minReadySeconds: 5
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+  selector: {matchLabels: {app: api}}
+  template:
+    metadata: {labels: {app: api}}
+    spec:
+      priorityClassName: high
+      hostAliases: [{ip: 10.0.0.9, hostnames: [db.internal]}]
+      securityContext: {runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
+      topologySpreadConstraints:
+        - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: api}}}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - {weight: 100, podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: api}}}}
+      volumes:
+        - {name: tls, secret: {secretName: tls, items: [{key: tls.crt, path: cert.pem}]}}
+        - {name: data, persistentVolumeClaim: {claimName: data}}
+        - name: token
+          projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 3600}}]}
+      initContainers: [{name: wait, image: "wait:1", command: [sh, -c, "sleep 1"]}]
+      containers:
+        - name: api
+          image: "api:1"
+          envFrom: [{configMapRef: {name: settings}}]
+          ports: [{name: grpc, containerPort: 9000}, {name: metrics, containerPort: 9090}]
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
+            limits: {cpu: "2", memory: 1Gi}
+          startupProbe: {grpc: {port: 9000}, failureThreshold: 30}
+          lifecycle: {preStop: {exec: {command: [sleep, "5"]}}}
+          securityContext: {privileged: false, allowPrivilegeEscalation: false, readOnlyRootFilesystem: true}
+          volumeMounts: [{name: tls, mountPath: /tls}, {name: data, mountPath: /data, subPath: api}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: headless}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app: db}
+  ports: [{name: sql, port: 5432}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: sticky}
+spec:
+  type: NodePort
+  sessionAffinity: ClientIP
+  selector: {app: web}
+  ports: [{name: http, port: 80}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: outside}
+spec: {type: ExternalName, externalName: db.example.com}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: limits}
+spec:
+  limits: [{type: Container, default: {memory: 512Mi}, defaultRequest: {memory: 256Mi}}]
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: shards}
+spec:
+  completions: 3
+  parallelism: 3
+  completionMode: Indexed
+  ttlSecondsAfterFinished: 60
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: shard, image: "shard:1"}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: metrics}
+rules:
+  - {nonResourceURLs: [/metrics], verbs: [get]}
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [web], verbs: [get]}
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: public}
+spec: {controller: example.com/ingress}

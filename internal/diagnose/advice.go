@@ -136,6 +136,8 @@ func adviseOnSurplus(e *Evidence, deciding *model.Step) string {
 	switch kind := e.Finding.Kind; {
 	case kind == reports.Duplicated && e.Run.Schedule.Takes() == reports.TakesInstance:
 		return "give the object a fixed name, so that the server refuses the second; or hold one lock from the look to the create."
+	case kind == reports.Duplicated && stale && e.Run.Schedule.Has(reports.MoveLostReply):
+		return "a create that returned an error may have been stored, and a cache may not show it yet. Give the object a fixed name, or wait for the cache after a failed create too."
 	case kind == reports.Duplicated && stale:
 		return "a cache may not show what was just created. Give the object a fixed name, or remember each create until the cache shows it."
 	case kind == reports.Duplicated:

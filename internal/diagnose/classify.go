@@ -24,6 +24,8 @@ type Finding struct {
 	Dropped bool
 	// Missed is the change that woke nobody.
 	Missed *model.Step
+	// Also are the other objects that end wrong because of it.
+	Also []Finding
 	// Allowed is the scenario's reason for accepting the finding.
 	Allowed string
 }

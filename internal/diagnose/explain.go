@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/racer/racer/internal/model"
@@ -208,4 +209,27 @@ func (t *teller) describe(f *Finding, before bool) string {
 		parts = append(parts, fmt.Sprintf("%d more", more))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// consequences names what else ends wrong, the worst first.
+func (t *teller) consequences(f *Finding) string {
+	also := slices.SortedStableFunc(slices.Values(f.Also), func(a, b Finding) int { return a.ownLoss().Compare(b.ownLoss()) })
+	var parts []string
+	for _, other := range also[:min(len(also), maxSightings)] {
+		switch {
+		case len(other.Fields) > 0:
+			parts = append(parts, fmt.Sprintf("%s ends with %s", other.Ref, t.describe(&other, false)))
+		case t.Current(other.Ref) == nil:
+			parts = append(parts, other.Ref.String()+" is missing")
+		default:
+			parts = append(parts, other.Ref.String()+" is left over")
+		}
+	}
+	if more := len(also) - len(parts); more > 0 {
+		parts = append(parts, fmt.Sprintf("%d more end wrong", more))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "\nBesides, " + strings.Join(parts, "; ") + "."
 }

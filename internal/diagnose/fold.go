@@ -22,6 +22,9 @@ func fold(h *model.History, found []Finding) (kept []Finding) {
 			absorbed = absorbed || follows(h, &f, other) && (j < i || !follows(h, other, &f) || f.Allowed != "" && other.Allowed == "")
 		}
 		if !absorbed {
+			f.Also = slices.DeleteFunc(slices.Clone(found), func(other Finding) bool {
+				return other.Ground != oracle.Outcome || other.Ref == f.Ref || other.Allowed != f.Allowed || !follows(h, &other, &f)
+			})
 			kept = append(kept, withComparison(f, found))
 		}
 	}

@@ -64,7 +64,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
 		alike, _ := model.Family(s.Object)
 		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
-		bears := onTarget || s.View != nil || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
+		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
 	// Of too many, the writes stay before the reads, and those near the damage before the rest.

@@ -98,9 +98,13 @@ func Tell(e *Evidence) reports.Finding {
 		told.Control = &reports.Control{Name: f.Control.Name, Steps: t.of(f.Control.History).steps(f.Ref, false)}
 	}
 	for _, attempt := range e.Run.Attempts[:min(len(e.Run.Attempts), maxAttempts)] {
+		if attempt.Err == nil && f.Step != nil && f.Step.Resident {
+			// A controller's log is mostly its start.
+			attempt.Output = nil
+		}
 		told.Attempts = append(told.Attempts, t.attempt(attempt))
 	}
-	told.Explanation, told.Fix = t.explain(e, deciding), fixFor(e, deciding)
+	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f), fixFor(e, deciding)
 	if i := slices.IndexFunc(told.Steps, func(s reports.Step) bool { return s.Number == told.Damaging }); i >= 0 && isHelper(h, f) {
 		caller := f.Step.Stack.Caller()
 		told.Steps[i].Caller = caller
@@ -124,6 +128,14 @@ func isHelper(h *model.History, f *Finding) bool {
 
 // Loses says what the finding costs.
 func (f *Finding) Loses() reports.Loses {
+	worst := f.ownLoss()
+	for i := range f.Also {
+		worst = slices.MinFunc([]reports.Loses{worst, f.Also[i].ownLoss()}, reports.Loses.Compare)
+	}
+	return worst
+}
+
+func (f *Finding) ownLoss() reports.Loses {
 	ownMarks := func(d fieldpath.Difference) bool {
 		return d.Path.Below("status") || d.Path.Below("metadata") && f.Kind != reports.LostWrite
 	}

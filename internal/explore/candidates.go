@@ -107,8 +107,9 @@ func (s *search) followUps(run *schedule.Run) []model.Departure {
 	}
 	// Only the first sight of what the move changed: to lag later, a cache must have lagged then.
 	unseen := map[kube.Ref]int{}
-	for _, step := range run.Raced() {
-		if step.Actor != reports.Subject || step.Fault != "" {
+	for _, step := range run.Steps[min(run.Departed, len(run.Steps)):] {
+		// A lag behind the workloads needs no earlier move, and is tried by itself.
+		if step.Fault != "" || !last.IsFault() && step.Actor != reports.Subject && step.Actor != reports.Workloads {
 			for _, change := range step.Changes {
 				unseen[change.Ref] = cmp.Or(unseen[change.Ref], step.Index+1)
 			}

@@ -30,9 +30,11 @@ func (s *search) depthOne(ctx context.Context, a *arena) error {
 	for _, bundle := range bundles {
 		s.tally.Coverage.Left += len(bundle)
 	}
-	s.tally.gridOf = a
+	s.tally.gridOf, s.tally.investigating = a, 0
 	defer func() { s.tally.gridOf = nil }()
-	total, spent := s.tally.Coverage.Left, time.Duration(0)
+	s.report(func(status *Status) {
+		status.Left, s.firstMovesBegan, s.firstMovesTotal = s.tally.Coverage.Left, time.Now(), s.tally.Coverage.Left
+	})
 	for size := len(s.workers); len(bundles) > 0; {
 		batch := bundles[:min(size, len(bundles))]
 		tasks := make([]task, len(batch))
@@ -42,11 +44,6 @@ func (s *search) depthOne(ctx context.Context, a *arena) error {
 		began, before := time.Now(), s.tally.investigating
 		done, err := s.runBatch(ctx, tasks)
 		took := time.Since(began) - (s.tally.investigating - before)
-		spent += took
-		left := s.tally.Coverage.Left
-		s.report(func(status *Status) {
-			status.Left, status.Remaining = left, spent/time.Duration(max(1, total-left))*time.Duration(left)
-		})
 		if err != nil || done < len(batch) {
 			return err
 		}
@@ -58,6 +55,16 @@ func (s *search) depthOne(ctx context.Context, a *arena) error {
 	}
 	s.tally.Coverage.Depth = 1
 	return nil
+}
+
+// noteTried counts a first move as dealt with.
+func (n *session) noteTried() {
+	n.tried++
+	n.report(func(status *Status) {
+		status.Left--
+		spent := time.Since(n.firstMovesBegan) - n.tally.investigating
+		status.Remaining = spent / time.Duration(n.firstMovesTotal-status.Left) * time.Duration(status.Left)
+	})
 }
 
 // bundle puts together the schedules that are cheaper in a row: one move in all its
@@ -85,14 +92,14 @@ func (n *session) tryBundle(a *arena, bundle []model.Candidate) error {
 	for _, c := range bundle {
 		if gap, known := redundant[c.Move.Key()]; known && gap != c.Gap {
 			n.represented += 1 + c.StandsFor
-			n.tried++
+			n.noteTried()
 			continue
 		}
 		if len(c.Move.Parts) > 0 {
 			if err := n.tryGroup(a, c); err != nil {
 				return err
 			}
-			n.tried++
+			n.noteTried()
 			continue
 		}
 		t, run, err := n.try(a, model.Schedule{c.Departure})
@@ -101,7 +108,7 @@ func (n *session) tryBundle(a *arena, bundle []model.Candidate) error {
 		}
 		n.record(t)
 		n.represented += c.StandsFor
-		n.tried++
+		n.noteTried()
 		if c.Move.IsFault() && t.extensible() && !n.options.Exhaustive {
 			conduct := c.Gap.String() + conduct(run, min(c.Step.Index, len(run.Steps)))
 			if handled[conduct] {

@@ -29,6 +29,9 @@ type search struct {
 	// progress guards status, which is updated as workers finish schedules.
 	progress sync.Mutex
 	status   Status
+	// firstMovesBegan and firstMovesTotal are what the estimate of the rest is made from.
+	firstMovesBegan time.Time
+	firstMovesTotal int
 }
 
 // inputError is a mistake in the scenario, as opposed to trouble during the search.

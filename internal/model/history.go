@@ -137,7 +137,9 @@ type History struct {
 	Restarted *History
 
 	numbered int
-	changed  map[kube.Ref]*kube.Object
+	// addresses holds the pods by the addresses that the workloads gave them.
+	addresses map[string]kube.Ref
+	changed   map[kube.Ref]*kube.Object
 	// found holds objects that the server had by itself, as they were before the first write.
 	found map[kube.Ref]*kube.Object
 	lives map[types.UID]*Life
@@ -175,6 +177,9 @@ func (h *History) Append(step *Step) {
 			}
 		}
 		h.changed[change.Ref] = change.After
+		if step.Actor == reports.Workloads {
+			h.noteAddress(change)
+		}
 	}
 }
 
@@ -314,6 +319,7 @@ func (h *History) Clone() *History {
 	c := *h
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
+	c.addresses = maps.Clone(h.addresses)
 	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
 	return &c
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/fieldpath"
@@ -110,9 +111,32 @@ func ReplaceUIDs(text string, name func(types.UID) string) string {
 	return UIDPattern.ReplaceAllStringFunc(text, func(uid string) string { return name(types.UID(uid)) })
 }
 
-// StableText rewrites what differs between runs by chance: UIDs, generated names and times.
+// StableText rewrites what differs between runs by chance: UIDs, generated names, pods' addresses and times.
 func (h *History) StableText(text string) string {
+	if len(h.addresses) > 0 && strings.Count(text, ".") >= 3 {
+		text = addressPattern.ReplaceAllStringFunc(text, func(address string) string {
+			if pod, known := h.addresses[address]; known {
+				family, _ := Family(pod)
+				return "<address of " + family.String() + ">"
+			}
+			return address
+		})
+	}
 	return MaskTimes(h.Names.Replace(ReplaceUIDs(text, h.stableUID), true))
+}
+
+var addressPattern = regexp.MustCompile(`\d+\.\d+\.\d+\.\d+`)
+
+func (h *History) noteAddress(change Change) {
+	if change.After == nil {
+		return
+	}
+	if address, _, _ := unstructured.NestedString(change.After.Object, "status", "podIP"); address != "" {
+		if h.addresses == nil {
+			h.addresses = map[string]kube.Ref{}
+		}
+		h.addresses[address] = change.Ref
+	}
 }
 
 func (h *History) stableUID(uid types.UID) string {

@@ -81,11 +81,7 @@ func (s *search) investigate(ctx context.Context, t *trial, seen sighting) error
 		external := found.Run.Last(func(step *model.Step) bool { return step.External }) != nil
 		k.arena, k.ByField = found.arena, !external && (a.generated || s.options.openEnded())
 		if k.ShrinkWorld() && !s.clock.leavesLessThan(2*confirmingRuns) {
-			if small, err := s.prepare(steady, s.workers[0], k.World, a.generated); err == nil {
-				small.anyOrder.Store(a.anyOrder.Load())
-				smaller, _ := s.examine(steady, small, k.Schedule, t.manner, seen)
-				found = cmp.Or(smaller, found)
-			}
+			found = cmp.Or(s.examineShrunk(steady, k, t.manner, external), found)
 		}
 	}
 	if err := s.findGuard(ctx, found, cause); err != nil {
@@ -94,6 +90,21 @@ func (s *search) investigate(ctx context.Context, t *trial, seen sighting) error
 	found.Secrets, found.Whole = secrets, s.options.WholeStories
 	s.tally.add(found, cause)
 	return nil
+}
+
+// examineShrunk returns the finding in the shrunk world, or nil. That world's
+// own undisturbed runs are made first, as in a replay, unless they are a command's and so dear.
+func (s *search) examineShrunk(ctx context.Context, k *shrinking, manner schedule.Manner, external bool) *evidence {
+	small := k.arena
+	if !external || small.undisturbed.Woken {
+		var err error
+		if small, err = s.prepare(ctx, s.workers[0], k.World, k.arena.generated); err != nil {
+			return nil
+		}
+		small.anyOrder.Store(k.arena.anyOrder.Load())
+	}
+	found, _ := s.examine(ctx, small, k.Schedule, manner, k.seen)
+	return found
 }
 
 // anyOrderRepeats is how often a schedule and its controls are run if the subject goes in any order.
@@ -108,6 +119,9 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 		return nil, err
 	}
 	source := &controlSource{search: s, ctx: ctx, worker: s.workers[0], arena: a, mask: a.mask}
+	if err := source.drawAhead(runs[0]); err != nil {
+		return nil, err
+	}
 	var before []*diagnose.Finding
 	for _, run := range runs {
 		f, err := source.find(run, seen)
@@ -139,6 +153,10 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 			shown = append(shown, &evidence{arena: a.like(a.world, mask), manner: manner, Evidence: diagnose.Evidence{Run: run.Through(mask), Finding: f}})
 		}
 		if len(shown) == 2 {
+			// Whatever is tried next on this case has the same controls.
+			for _, control := range source.drawn {
+				shown[0].arena.controls.add(control.key(), control)
+			}
 			return shown[0], s.addControl(source, shown[0], seen)
 		}
 	}

@@ -27,8 +27,8 @@ type controlSource struct {
 	// repeats is how many more times each serial control is run, for a subject that goes in any order.
 	repeats int
 
-	// known are controls that have been run, to be seen through the present mask.
-	known, drawn []*drawnControl
+	// known and ahead are controls that have been run, to be seen through the present mask. drawn are those that the oracle has taken.
+	known, ahead, drawn []*drawnControl
 	// panicked is a control in which the subject did. It is compared with nothing.
 	panicked *drawnControl
 	err      error
@@ -132,6 +132,24 @@ func meeting(run *schedule.Run, otherwise model.Gap) model.Gap {
 	return otherwise
 }
 
+// drawAhead runs the first controls on all workers at once, for a run that is known to need them.
+func (c *controlSource) drawAhead(run *schedule.Run) error {
+	const usual = 3
+	var plans []controlPlan
+	for plan := range controlPlans(c.search.scenario, run) {
+		if len(plans) == usual || len(c.search.workers) == 1 || len(run.Schedule) == 0 {
+			break
+		}
+		plans = append(plans, plan)
+	}
+	c.ahead = make([]*drawnControl, len(plans))
+	return c.search.each(len(plans), func(w *schedule.Worker, i int) (err error) {
+		own := &controlSource{search: c.search, ctx: c.ctx, worker: w, arena: c.arena, mask: c.mask}
+		c.ahead[i], err = own.control(plans[i])
+		return err
+	})
+}
+
 func (c *controlSource) control(plan controlPlan) (*drawnControl, error) {
 	key := plan.key()
 	if c.cached {
@@ -139,7 +157,7 @@ func (c *controlSource) control(plan controlPlan) (*drawnControl, error) {
 			return known, nil
 		}
 	}
-	for _, known := range c.known {
+	for _, known := range slices.Concat(c.known, c.ahead) {
 		if known.key() == key {
 			seen := *known
 			seen.Control = &oracle.Control{Masked: known.Through(c.mask), Name: known.Name, SeesAll: known.SeesAll, Halved: known.Halved}

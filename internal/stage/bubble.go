@@ -11,6 +11,7 @@ import (
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
 )
 
 // Bubble is the stage of virtual time: a bubble of testing/synctest.
@@ -43,7 +44,6 @@ func NewBubble(careful bool) (*Bubble, error) {
 	if inBubble() {
 		return nil, errors.New("virtual time cannot be had inside another synctest bubble")
 	}
-	muteErrorHandlers()
 	b := &Bubble{
 		careful: careful, orders: make(chan func()), obeyed: make(chan struct{}, 1), ended: make(chan struct{}),
 		errands: make(chan func()), returned: make(chan struct{}),
@@ -54,19 +54,18 @@ func NewBubble(careful bool) (*Bubble, error) {
 	return b, nil
 }
 
-// muteErrorHandlers keeps bubbles from client-go's handlers of stray errors. One of those notes the
-// time of each error in a global, and would then make real time wait until it has caught up with a bubble's.
-var muteErrorHandlers = sync.OnceFunc(func() {
-	handlers := utilruntime.ErrorHandlers
-	utilruntime.ErrorHandlers = []utilruntime.ErrorHandler{func(ctx context.Context, err error, message string, keysAndValues ...any) {
-		if inBubble() {
-			return
+// Bubbles are kept from client-go's handlers of stray errors. One of those notes the time of each
+// error in a global, and would then make real time wait until it has caught up with a bubble's.
+func init() {
+	for i, handle := range utilruntime.ErrorHandlers {
+		utilruntime.ErrorHandlers[i] = func(ctx context.Context, err error, message string, keysAndValues ...any) {
+			if !inBubble() {
+				// Keep the logged file and line those of whoever reported the error.
+				handle(klog.NewContext(ctx, klog.FromContext(ctx).WithCallDepth(1)), err, message, keysAndValues...)
+			}
 		}
-		for _, handle := range handlers {
-			handle(ctx, err, message, keysAndValues...)
-		}
-	}}
-})
+	}
+}
 
 func (b *Bubble) host(present time.Time) {
 	defer close(b.ended)

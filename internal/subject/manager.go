@@ -24,7 +24,6 @@ import (
 
 // Manager returns the code that runs a real manager until its context ends. configure may be nil.
 func Manager(register func(manager.Manager) error, configure func(*manager.Options)) model.Code {
-	notePanics()
 	return func(ctx context.Context, access model.Access) error {
 		clients, err := access.Clients(rest.ImpersonationConfig{})
 		if err != nil {
@@ -85,8 +84,8 @@ func (closedWebhooks) Start(ctx context.Context) error {
 	return nil
 }
 
-// notePanics has a controller that recovers from a panic tell its session. It is the only hook that has the stack.
-var notePanics = sync.OnceFunc(func() {
+// A controller that recovers from a panic tells its session. This is the only hook that has the stack.
+func init() {
 	handlers := utilruntime.PanicHandlers
 	utilruntime.PanicHandlers = []func(context.Context, any){func(ctx context.Context, value any) {
 		if session := gate.SessionOf(ctx); session != nil {
@@ -97,7 +96,7 @@ var notePanics = sync.OnceFunc(func() {
 			handle(ctx, value)
 		}
 	}}
-})
+}
 
 // failureLog is a manager's logger, which is the only place where a controller tells of a failed reconcile.
 type failureLog struct {

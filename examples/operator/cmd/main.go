@@ -11,12 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	ctrl "sigs.k8s.io/controller-runtime"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	webv1 "github.com/racer/racer/examples/operator/api/v1"
 	"github.com/racer/racer/examples/operator/internal/controller"
 )
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd rbac:roleName=website-operator paths=../... output:crd:dir=../config/crd output:rbac:dir=../config/rbac
+
+var metricsAddress = flag.String("metrics-bind-address", "0", "where to serve metrics, such as :8080; 0 is nowhere")
 
 func main() {
 	flag.Parse()
@@ -36,7 +39,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme})
+	mgr, err := ctrl.NewManager(config, ctrl.Options{Scheme: scheme, Metrics: metricsserver.Options{BindAddress: *metricsAddress}})
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ type WebsiteReconciler struct {
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// SetupWithManager watches everything that Reconcile reads, as racer assumes.
+// SetupWithManager watches everything that Reconcile reads.
 func (r *WebsiteReconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &corev1.ConfigMap{}, controllerField, controllerUID); err != nil {
 		return err

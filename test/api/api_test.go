@@ -65,10 +65,13 @@ func TestARemovedNameIsABreakAndANewOneIsNot(t *testing.T) {
 	}
 }
 
+// optionState is the unexported type that a harness.Option writes to. apidiff reaches its fields, but no program can name it or get one.
+const optionState = "./harness.settings."
+
 func breaks(released, now []*types.Package) []string {
 	var messages []string
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: released}, &apidiff.Module{Path: module, Packages: now}).Changes {
-		if !change.Compatible {
+		if !change.Compatible && !strings.HasPrefix(change.Message, optionState) {
 			messages = append(messages, change.Message)
 		}
 	}

@@ -4,5 +4,5 @@ set -eu
 
 names=$(kubectl get configmaps -l expired=true -o name)
 for name in $names; do
-	kubectl delete "$name" --ignore-not-found --wait=false
+	kubectl delete "$name" --ignore-not-found
 done

@@ -48,6 +48,9 @@ func TestScenarioFilesOnBothBackends(t *testing.T) {
 		"helm-upgrade/scenario.yaml":  both,
 		"script/sweep.yaml":           both,
 		"script/sweep-fixed.yaml":     nil,
+
+		"shell-controller/mirror.yaml":       {reports.NotWoken},
+		"shell-controller/mirror-fixed.yaml": nil,
 	} {
 		for backend, other := range map[string]string{"fake": "envtest", "envtest": "fake"} {
 			t.Run(path+"/"+backend, func(t *testing.T) {

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		"racer":    func() { cli.Main(passing()...) },
 		"troubled": func() { cli.Main(troubled()...) },
 		"twins":    func() { cli.Main(pruner("twin", true), pruner("twin", false)) },
+		"managed":  func() { cli.Main(managed()) },
 	})
 }
 

@@ -21,6 +21,7 @@ func TestTheCatalogOnTheFake(t *testing.T) {
 			}
 			wantReplays(t, scenario, found)
 			wantNothingDeeper(t, scenario, found)
+			wantSameCausesExhaustively(t, scenario, found)
 		})
 	}
 }

@@ -3,6 +3,8 @@ package oracle
 import (
 	"slices"
 
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -31,6 +33,9 @@ func (c *Comparison) fields(final *kube.Object, peers []*pairing) (*Breach, Acqu
 	// Rule 6: a write is lost if the subject overwrote a change that it had not seen, and the field then differs from rival first.
 	for _, d := range unexplained {
 		write := writes[d.Name]
+		if same := c.sameWriteUnseen(write.last, d); write.overwrite == nil && same != nil {
+			write = fieldWrites{byRival: write.last, rivals: d.After, overwrite: same}
+		}
 		if write.overwrite != nil && c.reference.SeesAll && (d.Before == write.rivals || !c.sawBetween(write.byRival, write.overwrite)) {
 			c.Overwritten = append(c.Overwritten, d)
 			if c.Overwrite == nil {
@@ -39,6 +44,22 @@ func (c *Comparison) fields(final *kube.Object, peers []*pairing) (*Breach, Acqu
 		}
 	}
 	return c.breach(Altered, unexplained...), ""
+}
+
+// sameWriteUnseen returns a call that sent the value which another writer had just stored, without
+// having seen that, or nil. It changes nothing, and is how two that each add one to a counter lose a count.
+func (c *Comparison) sameWriteUnseen(stored *model.Step, d fieldpath.Difference) *model.Step {
+	if stored == nil || d.After == "" {
+		return nil
+	}
+	return c.run.Last(func(s *model.Step) bool {
+		if s.Index <= stored.Index || !s.BySubject() || !s.Writes() || !s.OK() || s.Object != c.ref || !c.overtook(stored, s) || c.sawBetween(stored, s) {
+			return false
+		}
+		var sent map[string]any
+		body, err := kube.AsJSON(s.Body)
+		return err == nil && utiljson.Unmarshal(body, &sent) == nil && fieldpath.Flatten(sent)[d.Name].Value == d.After
+	})
 }
 
 // fieldWrites is who wrote one field.

@@ -146,13 +146,25 @@ func TestRule6AWriteIsLostIfItWasOverwrittenUnseen(t *testing.T) {
 	counting := func(run ...mt.Act) race {
 		return race{Given: seven, Run: run, First: script{set, read, resize("web", "51")}, Last: script{read, resize("web", "8"), set}}
 	}
+	// So does a peer, and both come to 8.
+	together := func(body string, run ...mt.Act) race {
+		sending := mt.With(func(s *model.Step) { s.Body = []byte(body) }, resize("web", "8"))
+		return race{
+			Given:       seven,
+			Run:         script{read, mt.ByPeer(read, resize("web", "8")), mt.All(run...), sending},
+			Undisturbed: script{read, resize("web", "8"), mt.ByPeer(read, resize("web", "9"))},
+		}
+	}
 	judgeAll(t, map[string]row{
-		"a counter":                    {counting(read, set, resize("web", "8")), "overwritten web"},
-		"read again":                   {counting(read, set, read, resize("web", "51")), ""},
-		"seen, and then written wrong": {counting(read, set, read, resize("web", "8")), "altered web"},
-		"a stale read shows nothing":   {counting(set, mt.Stale(0, read), resize("web", "8")), "overwritten web"},
-		"nor does a peer's":            {counting(read, set, mt.ByPeer(read), resize("web", "8")), "overwritten web"},
-		"a delivered event does":       {counting(read, set, mt.Event("web"), resize("web", "8")), "altered web"},
+		"the same value from both":          {together(`{"data":{"size":"8"}}`), "overwritten web"},
+		"the same value, seen":              {together(`{"data":{"size":"8"}}`, read), "altered web"},
+		"a write that leaves the field out": {together(`{}`), "altered web"},
+		"a counter":                         {counting(read, set, resize("web", "8")), "overwritten web"},
+		"read again":                        {counting(read, set, read, resize("web", "51")), ""},
+		"seen, and then written wrong":      {counting(read, set, read, resize("web", "8")), "altered web"},
+		"a stale read shows nothing":        {counting(set, mt.Stale(0, read), resize("web", "8")), "overwritten web"},
+		"nor does a peer's":                 {counting(read, set, mt.ByPeer(read), resize("web", "8")), "overwritten web"},
+		"a delivered event does":            {counting(read, set, mt.Event("web"), resize("web", "8")), "altered web"},
 		"rival first overwrites it too": {race{
 			Run: script{read, set, resize("web", "8")}, First: script{set, read, resize("web", "8")}, Last: script{read, resize("web", "8"), set},
 		}, ""},

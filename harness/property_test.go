@@ -154,28 +154,32 @@ func doing(all []chore, asReconciler bool) harness.Scenario {
 var subjectCount = flag.Int("subjects", 8, "how many subjects each property test generates")
 
 // forGeneratedSubjects draws them from fixed seeds, so that a failure comes again under its name.
-func forGeneratedSubjects(t *testing.T, firstSeed int, test func(t *testing.T, all []chore, asReconciler bool)) {
-	for seed := firstSeed; seed < firstSeed+*subjectCount; seed++ {
+func forGeneratedSubjects(t *testing.T, test func(t *testing.T, seed int, all []chore, asReconciler bool)) {
+	for seed := range *subjectCount {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			all, asReconciler := chores.Example(seed), seed%2 == 1
-			defer func() { t.Logf("as a reconciler: %v; chores: %+v", asReconciler, all) }()
-			test(t, all, asReconciler)
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Logf("as a reconciler: %v; chores: %+v", asReconciler, all)
+				}
+			})
+			test(t, seed, all, asReconciler)
 		})
 	}
 }
 
 func TestASubjectThatGuardsEveryWriteIsClean(t *testing.T) {
-	forGeneratedSubjects(t, 0, func(t *testing.T, all []chore, asReconciler bool) {
+	forGeneratedSubjects(t, func(t *testing.T, seed int, all []chore, asReconciler bool) {
 		scenario := doing(all, asReconciler)
 		scenario.Faults = true
 		wantKinds(t, explore(t, scenario))
-		wantKinds(t, explore(t, scenario, harness.WithSchedule(harness.Schedules().Example(len(t.Name())+len(all)))))
+		wantKinds(t, explore(t, scenario, harness.WithSchedule(harness.Schedules().Example(seed))))
 	})
 }
 
 func TestASubjectThatLacksOneGuardIsCaught(t *testing.T) {
-	forGeneratedSubjects(t, 0, func(t *testing.T, all []chore, asReconciler bool) {
-		flawed := rapid.IntRange(0, len(all)-1).Example(len(fmt.Sprint(all)))
+	forGeneratedSubjects(t, func(t *testing.T, seed int, all []chore, asReconciler bool) {
+		flawed := rapid.IntRange(0, len(all)-1).Example(seed)
 		all[flawed].Unguarded = true
 		want := reports.LostWrite
 		if all[flawed].Deed == deletes {

@@ -18,6 +18,7 @@ const (
 	traceV1    = "testdata/v1/widget.trace.json"
 	baselineV1 = "testdata/v1/baseline.json"
 	baselineV2 = "testdata/v2/baseline.json"
+	traceV2    = "testdata/v2/counter.trace.json"
 )
 
 // leaves maps the path of each JSON value that holds no other to its text.
@@ -126,4 +127,12 @@ func FuzzLoadBaseline(f *testing.F) {
 			must(t, err)
 		}
 	}, contents(f, baselineV1), contents(f, baselineV2))
+}
+
+func TestATraceOfVersion2OpensWhole(t *testing.T) {
+	trace, err := reports.LoadTrace(traceV2)
+	must(t, err)
+	scratch := filepath.Join(t.TempDir(), "again.json")
+	must(t, trace.Save(scratch))
+	checkWhole(t, traceV2, contents(t, scratch))
 }

@@ -166,3 +166,18 @@ func TestLikeCallsOfOneFunctionKeepTheirIDsWhicheverIsFlawed(t *testing.T) {
 		t.Errorf("together %q, and apart %q", both, apart)
 	}
 }
+
+func TestTheSameFlawOnTwoLinesIsAdvisedBothGuards(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveDisown), Subject: func(ctx context.Context, env *harness.Env) error {
+		var list corev1.ConfigMapList
+		if err := env.Client.List(ctx, &list, ours); err != nil || len(list.Items) == 0 {
+			return err
+		}
+		if env.Client.Delete(ctx, &list.Items[0]) == nil {
+			return nil
+		}
+		return env.Client.Delete(ctx, &list.Items[0], client.GracePeriodSeconds(0))
+	}})
+	fix := onlyFinding(t, result, reports.DeletedUnowned).Fix
+	wantWords(t, fix.Advice, "send the resourceVersion", "DELETE of ConfigMap at advice_test.go:", "needs the same")
+}

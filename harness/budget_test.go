@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
@@ -105,4 +107,31 @@ func TestAFirstPageThatIsTakenForAllGetsANote(t *testing.T) {
 			t.Errorf("%s:\n%s", name, result)
 		}
 	}
+}
+
+func TestADurationIsABoundThatShrinkingShares(t *testing.T) {
+	for _, budget := range []time.Duration{20 * time.Second, 40 * time.Second, 100 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			scenario := slowly(pruning(unguarded))
+			for i := range 8 {
+				scenario.Given = append(scenario.Given, configMap(fmt.Sprint("web-", i)))
+			}
+			began := time.Now()
+			result := explore(t, scenario, harness.WithDuration(budget))
+			if took := time.Since(began); took > budget+budget/10+time.Second || took < budget/2 || result.Verdict != reports.Violated {
+				t.Errorf("with a budget of %s it took %s:\n%s", budget, took, result)
+			}
+		})
+	}
+}
+
+func TestFailOnGoesByTheWorstThatACauseCosts(t *testing.T) {
+	// The first object gets only a mark of the subject's own, and the second its data.
+	scenario := harness.Scenario{Given: given(configMap("a"), configMap("b")), Faults: true, OnlyMoves: movesOf(reports.MoveServerError)}
+	scenario.Reconciler = perKey(func(ctx context.Context, env *harness.Env, name string) error {
+		patch := map[string]string{"a": `{"metadata":{"labels":{"seen":"yes"}}}`, "b": `{"data":{"size":"large"}}`}[name]
+		_ = env.Client.Patch(ctx, configMap(name), client.RawPatch(types.MergePatchType, []byte(patch)))
+		return nil
+	})
+	wantKinds(t, explore(t, scenario, harness.WithFailOn("", reports.LosesData)), reports.Unfinished)
 }

@@ -56,11 +56,30 @@ func planted() map[string]harness.Scenario {
 			}
 			return env.Client.Delete(ctx, web, byUID(web))
 		}),
+		"one key decides a delete, and another undoes that": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			if web.Data["key-16"] != web.Data["key-17"] {
+				return nil
+			}
+			return env.Client.Delete(ctx, web, byUID(web))
+		}),
+		"one key decides a delete, unless another forces it": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			if web.Data["key-16"] != "on" && web.Data["key-17"] == "on" {
+				return nil
+			}
+			return env.Client.Delete(ctx, web, byUID(web))
+		}),
 		"one object is deleted on a line of its own": amongMany(func(ctx context.Context, env *harness.Env, o *corev1.ConfigMap) error {
 			if o.Name == "web-3" {
 				return env.Client.Delete(ctx, o, byUID(o))
 			}
 			return env.Client.Delete(ctx, o, byVersion(o))
+		}),
+		"one object is deleted with other options": amongMany(func(ctx context.Context, env *harness.Env, o *corev1.ConfigMap) error {
+			guard := byVersion(o)
+			if o.Name == "web-3" {
+				guard = byUID(o)
+			}
+			return env.Client.Delete(ctx, o, guard)
 		}),
 	}
 }

@@ -145,7 +145,7 @@ func (x *execution) deferPass(gap model.Gap) {
 	x.deferredPasses = set(x.deferredPasses, gap)
 }
 
-// longestDeferral is how often the subjects may change one object while something is deferred.
+// longestDeferral is how often the subjects may write to one object while something is deferred.
 const longestDeferral = 4
 
 // beFair ends all deferrals if the subjects keep themselves busy. In a cluster nothing is put off for ever.
@@ -153,12 +153,12 @@ func (x *execution) beFair() bool {
 	if len(x.deferredRequests)+len(x.deferredEvents)+len(x.deferredPasses) == 0 && !x.cluster.deferred {
 		return false
 	}
-	changes := map[kube.Ref]int{}
+	writes := map[kube.Ref]int{}
 	circling := slices.ContainsFunc(x.Steps[x.departedAt:], func(step *model.Step) bool {
-		if step.BySubject() && len(step.Changes) > 0 {
-			changes[step.Object]++
+		if step.BySubject() && step.Writes() {
+			writes[step.Object]++
 		}
-		return changes[step.Object] > longestDeferral
+		return writes[step.Object] > longestDeferral
 	})
 	if circling {
 		x.lastThread = 0

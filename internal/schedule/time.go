@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -140,6 +141,9 @@ func (x *execution) overdue(l *lane) bool {
 }
 
 func (x *execution) giveUp(l *lane) {
+	if l.task.number > 0 {
+		x.Attempts[l.task.number-1].Err = errors.New("it did not return")
+	}
 	if x.overdue(l) {
 		x.end(model.Hung, fmt.Sprintf("the subject did not return within %s; %s", x.scenario.Timeout, x.lastCall()))
 		return

@@ -72,6 +72,10 @@ func (m mirror) sync(ctx context.Context, c client.Client, key client.ObjectKey)
 	}
 	_, err := controllerutil.CreateOrUpdate(ctx, c, child, func() error {
 		child.Data = map[string][]byte{"size": []byte(parent.Data["size"])}
+		if child.UID != "" {
+			// To adopt it from a cached parent could tie it to one that is gone.
+			return nil
+		}
 		return controllerutil.SetControllerReference(parent, child, c.Scheme())
 	})
 	return err
@@ -207,5 +211,13 @@ func TestOnlyWhatFollowsAChangeIsRaced(t *testing.T) {
 			}
 		}
 		wantWords(t, gaps, "before UPDATE Secret default/web\n")
+	}
+}
+
+func TestAnOldLeaderRacesTheNewOne(t *testing.T) {
+	for generated, want := range map[bool][]reports.Kind{false: nil, true: kinds(reports.Duplicated)} {
+		scenario := mirror{generated: generated}.scenario("web")
+		scenario.Instances, scenario.OnlyMoves, scenario.StaleReads = 2, onlyOrders, harness.Off
+		wantKinds(t, explore(t, scenario), want...)
 	}
 }

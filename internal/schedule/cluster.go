@@ -35,7 +35,7 @@ type clusterTurns struct {
 // turnBetweenTasks is the turn of what the scenario has switched on.
 func (x *execution) turnBetweenTasks() bool {
 	c, s := &x.cluster, x.scenario
-	underWay := slices.ContainsFunc(x.running(), func(l *lane) bool { return !l.task.presence.Resident && !l.task.session.HasParked() })
+	underWay := slices.ContainsFunc(x.running(), func(l *lane) bool { return !l.task.presence.Resident && !x.hasParked(l) })
 	if !c.due || c.deferred || underWay {
 		return false
 	}

@@ -132,6 +132,8 @@ type execution struct {
 	departures
 	cluster clusterTurns
 	time    timekeeper
+	// requests are those that were parked at the last survey.
+	requests []*gate.Request
 	// lastThread is the line of work that went last.
 	lastThread int
 	calls      int

@@ -38,6 +38,7 @@ func (x *execution) drive() {
 	}
 	for x.going() {
 		x.rest()
+		x.survey()
 		if !x.going() || !slices.ContainsFunc(order, func(act func() bool) bool { return act() || !x.going() }) {
 			return
 		}
@@ -51,12 +52,19 @@ func (x *execution) laneOf(actor reports.Actor, name string) *lane {
 	return nil
 }
 
-// parked returns the requests of the active lanes that wait.
-func (x *execution) parked() []*gate.Request {
-	return slices.DeleteFunc(x.gate.Parked(), func(q *gate.Request) bool {
+// survey notes the requests of the active lanes that wait. A choice rests on
+// that alone, so that one which arrives meanwhile cannot make it depend on timing.
+func (x *execution) survey() {
+	x.requests = slices.DeleteFunc(x.gate.Parked(), func(q *gate.Request) bool {
 		l := x.laneOf(q.Actor, q.Lane)
 		return l == nil || l.task == nil
 	})
+}
+
+func (x *execution) parked() []*gate.Request { return slices.Clone(x.requests) }
+
+func (x *execution) hasParked(l *lane) bool {
+	return slices.ContainsFunc(x.requests, func(q *gate.Request) bool { return q.Actor == l.Actor && q.Lane == l.Name })
 }
 
 // releaseRequest serves the next call of the line of work that went last, or else the oldest.
@@ -218,8 +226,7 @@ func (x *execution) admitLane() bool {
 
 // isBusy reports whether the lane will go on by itself.
 func (x *execution) isBusy(l *lane) bool {
-	held := slices.ContainsFunc(x.parked(), func(q *gate.Request) bool { return q.Actor == l.Actor && q.Lane == l.Name })
-	return l.task != nil && !l.task.presence.Resident && !held && !l.task.session.Watches()
+	return l.task != nil && !l.task.presence.Resident && !x.hasParked(l) && !l.task.session.Watches()
 }
 
 // fireTimers runs again the reconciles that asked for it.

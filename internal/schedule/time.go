@@ -56,7 +56,7 @@ func (x *execution) patience() patience {
 func (x *execution) shortPause() bool {
 	running, p := x.running(), x.patience()
 	moving := slices.ContainsFunc(running, func(l *lane) bool {
-		return x.result.concurrent || l.task.presence.Resident || !l.task.session.HasParked()
+		return x.result.concurrent || l.task.presence.Resident || !x.hasParked(l)
 	})
 	held := len(x.waiting)+len(x.deferredRequests)+len(x.deferredEvents) > 0
 	// A watch is a wait only once nothing else comes. A poll is one anyway.

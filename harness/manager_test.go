@@ -142,8 +142,8 @@ func TestAManagersTraceReplaysEveryTime(t *testing.T) {
 			order += string(call.Verb) + call.Object.String()
 		}
 		orders = append(orders, order)
-		if run.Get(webKey, &corev1.ConfigMap{}) != nil {
-			return nil
+		if err := run.Get(webKey, &corev1.ConfigMap{}); err != nil {
+			return client.IgnoreNotFound(err)
 		}
 		return run.Get(webKey, &corev1.Secret{})
 	}}}

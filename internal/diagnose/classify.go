@@ -232,7 +232,7 @@ func blameRecovery(h *model.History, f *Finding) {
 	if failed == nil || len(failed.Changes) > 0 {
 		return
 	}
-	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Gap.Alike() == failed.Gap.Alike() })
+	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Alike() == failed.Alike() })
 	reported := !failed.Resident && h.Attempts[failed.Attempt-1].Err != nil || failed.Resident && slices.Contains(h.FailedThreads, failed.Thread)
 	if !retried && !reported && !failed.External {
 		f.Dropped, f.Step = true, failed

@@ -90,7 +90,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 func (t *teller) step(step *model.Step, about kube.Ref) reports.Step {
 	told := reports.Step{
 		Number: step.Number, Actor: step.Actor, Attempt: step.Attempt, Verb: step.Verb, Object: step.Object,
-		Subresource: step.Subresource, Selector: step.Selector, DryRun: step.DryRun,
+		Subresource: step.Subresource, Selector: t.secrets.Replace(step.Selector), DryRun: step.DryRun,
 		Status: step.Status, Fault: step.Fault, Source: step.Stack.Source(),
 	}
 	if step.Lane != "" {

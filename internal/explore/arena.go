@@ -136,7 +136,7 @@ func (a *arena) difference(second *schedule.Run, filter func(*model.Step) bool) 
 
 // callOf returns what a call has in common with those that do the same in another run.
 func callOf(step *model.Step) model.Gap {
-	gap := step.Gap.Alike()
+	gap := step.Alike()
 	gap.Object, _ = model.Family(gap.Object)
 	return gap
 }

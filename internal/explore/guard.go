@@ -52,7 +52,7 @@ func (s *search) tryGuard(ctx context.Context, w *schedule.Worker, found *eviden
 	}
 	for h, f := found.Run.History, found.Finding; len(calls) < mostGuardedCalls && diagnose.Guardable(h, f); {
 		if slices.ContainsFunc(steps, func(step *model.Step) bool {
-			return step.Gap.Alike() == f.Step.Gap.Alike() && step.Site() == f.Step.Site()
+			return step.Alike() == f.Step.Alike() && step.Site() == f.Step.Site()
 		}) {
 			break
 		}

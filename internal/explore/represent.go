@@ -166,7 +166,7 @@ func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candida
 	made, steps := map[call]bool{}, run.Raced()
 	lastChange := run.Last(func(s *model.Step) bool { return len(s.Changes) > 0 })
 	for _, step := range steps {
-		if this := (call{step.Gap.Alike(), step.Stack.Key()}); step.BySubject() {
+		if this := (call{step.Alike(), step.Stack.Key()}); step.BySubject() {
 			r.idle[step] = run.Woken && made[this] && (lastChange == nil || step.Index > lastChange.Index && !step.SameWork(lastChange))
 			made[this] = true
 		}

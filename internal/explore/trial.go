@@ -149,7 +149,7 @@ func (s *search) newTrial(a *arena, run *schedule.Run) *trial {
 // unusedPage returns the note for a list that has a further page which the subject never asks for, or is empty.
 func unusedPage(run *schedule.Run, list *model.Step) string {
 	rest := run.Steps[list.Index+1:]
-	asked := slices.ContainsFunc(rest, func(s *model.Step) bool { return s.Continues && s.Gap.Alike() == list.Gap.Alike() })
+	asked := slices.ContainsFunc(rest, func(s *model.Step) bool { return s.Continues && s.Alike() == list.Alike() })
 	if asked || list.Continues || len(run.Schedule) > 0 || !list.OK() || kube.ListMetaIn(list.Reply).Continue == "" {
 		return ""
 	}

@@ -196,7 +196,7 @@ func (s *Session) electsBy(q *Request) bool {
 }
 
 // passThrough serves a request that is no step.
-func (s *Session) passThrough(q *Request) (response *http.Response, err error) {
+func (s *Session) passThrough(q *Request) (*http.Response, error) {
 	r := s.run
 	s.unrecorded.Add(1)
 	r.hall.Lock()
@@ -223,12 +223,11 @@ func (s *Session) passThrough(q *Request) (response *http.Response, err error) {
 		silent := newStream(s, q)
 		return silent.response(q.request), nil
 	}
-	err = ErrAttemptOver
-	r.stage.Outside(func() {
-		var reply kube.Reply
-		if reply, err = kube.Exchange(r.gate.cluster, q.outgoing(r.ctx)); err == nil {
-			response = reply.Response(q.request)
-		}
-	})
-	return response, err
+	var reply kube.Reply
+	err := ErrAttemptOver
+	r.stage.Outside(func() { reply, err = kube.Exchange(r.gate.cluster, q.outgoing(r.ctx)) })
+	if err != nil {
+		return nil, err
+	}
+	return reply.Response(q.request), nil
 }

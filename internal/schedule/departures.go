@@ -112,7 +112,7 @@ func (x *execution) ride(l *lane, q *gate.Request) (direction gate.Direction, ri
 		case kind == reports.MoveShuffle && q.Informer:
 			l.shuffledStart = true
 		case kind == reports.MoveShuffle:
-			l.shuffled = map[model.Gap]int{q.Gap.Alike(): 0}
+			l.shuffled = map[model.Gap]int{q.Alike(): 0}
 		case !d.Move.IsFault():
 			x.refused(d, errors.New("it cannot follow what has become of the call"))
 		case q.Local && kind != reports.MoveCrash:
@@ -121,9 +121,9 @@ func (x *execution) ride(l *lane, q *gate.Request) (direction gate.Direction, ri
 			direction.Fault = d.Move
 		}
 	}
-	if n, ok := l.shuffled[q.Gap.Alike()]; ok {
+	if n, ok := l.shuffled[q.Alike()]; ok {
 		direction.Reversed = n%2 == 0
-		l.shuffled[q.Gap.Alike()]++
+		l.shuffled[q.Alike()]++
 	}
 	return direction, ridden
 }

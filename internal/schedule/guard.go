@@ -36,7 +36,7 @@ type GuardedCall struct {
 
 func (g *Guard) apply(h *model.History, q *gate.Request) {
 	call := &q.Call
-	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool { return c.Damaging.Alike() == call.Gap.Alike() && c.Site == call.Site() })
+	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool { return c.Damaging.Alike() == call.Alike() && c.Site == call.Site() })
 	if i < 0 {
 		return
 	}

@@ -57,7 +57,7 @@ func (x *execution) noteChanges() {
 }
 
 func (x *execution) noteCall(l *lane, step *model.Step) {
-	k, alike := &x.time, step.Gap.Alike()
+	k, alike := &x.time, step.Alike()
 	if k.repeats == nil {
 		k.repeats, k.polls = map[model.Gap]int{}, map[poll]int{}
 	}
@@ -90,7 +90,7 @@ func (x *execution) noteCall(l *lane, step *model.Step) {
 // isPoll reports whether the request only asks again for what has not changed. A refused eviction is asked for again too.
 func (x *execution) isPoll(q *gate.Request) bool {
 	asks := q.Verb == reports.Get || q.Verb == reports.List || q.Subresource == "eviction"
-	return asks && !q.Informer && x.time.polls[poll{q.Gap.Alike(), q.Thread}] >= pollRepeats-1
+	return asks && !q.Informer && x.time.polls[poll{q.Alike(), q.Thread}] >= pollRepeats-1
 }
 
 // waits reports whether the lane polls, or sits on a watch.

@@ -108,7 +108,7 @@ func shuffles(_ *model.Scenario, run *model.History, opening model.Opening) []mo
 		return nil
 	}
 	// From the first list that has an order on, all like it change theirs.
-	earlier := slices.ContainsFunc(run.Steps[run.RaceFrom:step.Index], func(s *model.Step) bool { return s.Gap.Alike() == step.Gap.Alike() && len(s.Objects) > 1 })
+	earlier := slices.ContainsFunc(run.Steps[run.RaceFrom:step.Index], func(s *model.Step) bool { return s.Alike() == step.Alike() && len(s.Objects) > 1 })
 	if earlier {
 		return nil
 	}

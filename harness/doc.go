@@ -10,9 +10,12 @@
 //	})
 //
 // racer runs the subject undisturbed and derives, from what it read and wrote,
-// what a rival writer could do. It then tries each of those moves in each gap
+// what a rival writer could do. It then tries those moves in the gaps
 // between the subject's calls. An outcome that no serial order of subject and
 // rival gives is a race, and is reported as the smallest story that shows it.
+//
+// To test an operator, set [Scenario.Manager] in place of the subject: its real
+// watches, queues and workers are then raced too.
 //
 // [Explore] returns the result instead of failing a test, and [Replay] runs a
 // saved trace again. The subject runs many times, always against an API server

@@ -76,7 +76,7 @@ func WithWorkers(n int) Option { return func(s *settings) { s.Workers = n } }
 func WithDepth(moves int) Option { return func(s *settings) { s.Depth = moves } }
 
 // WithRuns stops the search after that many schedules. Without [WithDepth] it
-// goes on until then: every one-move schedule, every two-move one, then random
+// goes on until then: the one-move schedules, the two-move ones, then random
 // deeper ones, with generated worlds in between.
 func WithRuns(schedules int) Option { return func(s *settings) { s.Runs = schedules } }
 

@@ -14,7 +14,7 @@ func (a *app) fuzzCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fuzz [NAME-PREFIX | FILE | FOLDER]...",
 		Short: "Search deeper, with several moves and generated worlds",
-		Long: `Try every one-move schedule, every two-move one, then random deeper ones, with
+		Long: `Try the one-move schedules, the two-move ones, then random deeper ones, with
 generated worlds in between. It goes on after a finding, and keeps the smallest
 story of each cause. With neither --duration nor --runs it takes ` + defaultDuration.String() + `.
 Ctrl-C ends it early, with a whole report.`,

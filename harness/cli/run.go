@@ -5,8 +5,8 @@ import "github.com/spf13/cobra"
 func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [NAME-PREFIX | FILE | FOLDER]...",
-		Short: "Try every move in every gap of some scenarios",
-		Long: `Try every move of the rival in every gap of the named scenarios, scenario files,
+		Short: "Search the one-move schedules of some scenarios",
+		Long: `Try the rival's moves in the gaps of the named scenarios, scenario files,
 or folders of scenario files. With no argument, run the whole catalog and
 show one expected finding in full.`,
 		ValidArgsFunction: a.completeTargets,

@@ -9,7 +9,7 @@ BENCHFLAGS ?=
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
-.PHONY: help test test-all compat lint kinds conformance bench dist
+.PHONY: help test test-all compat lint kinds conformance operators bench dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ kinds: ## Check the table of defaults and immutable fields against a real server
 conformance: ## Compare the fake and the collector with the real servers, at length
 	hack/with-controlplane.sh go -C test test ./conformance -timeout 60m -v -requests $(REQUESTS)
 	hack/with-controlplane.sh go -C test test ./collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
+
+operators: ## Search KubeRay, Kueue and kube-controller-manager, at length, and confirm the findings on a real server
+	hack/with-controlplane.sh go -C scenarios/upstream run ./cmd/racer-operators run --confirm kuberay kueue controllermanager
 
 bench: ## Measure whole searches (narrow with BENCHFLAGS='-only apply')
 	hack/with-controlplane.sh go -C test run ./bench $(BENCHFLAGS)

@@ -13,7 +13,7 @@ import (
 	"github.com/racer/racer/harness"
 )
 
-var schedules = flag.Int("schedules", 150, "how many schedules each search tries, likeliest first; 0 is every one-move schedule")
+var schedules = flag.Int("schedules", 150, "how many schedules each search tries, likeliest first; 0 is the whole one-move search")
 
 func TestRaces(t *testing.T) {
 	harness.Check(t, scenario(), harness.WithRuns(*schedules))

@@ -91,7 +91,7 @@ func TestACaseShrinksUntilNothingCanGo(t *testing.T) {
 		scenario.Given = append(scenario.Given, configMap(fmt.Sprint("web-", i)))
 	}
 	c := explore(t, scenario, harness.WithRuns(30)).Findings[0].Case
-	const object = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"labels":{"app":"demo"},"name":"web-0","namespace":"default"}}`
+	const object = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"labels":{"app":"demo"},"name":"web-9","namespace":"default"}}`
 	if len(c.Given) != 1 || string(c.Given[0]) != object || string(c.Input) != `{"enabled":true}` || len(c.Schedule) != 1 {
 		t.Errorf("got %s, input %s and %d moves", c.Given, c.Input, len(c.Schedule))
 	}

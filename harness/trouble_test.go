@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -190,4 +191,36 @@ func TestASearchLeavesNoGoroutineBehindOnEitherBackend(t *testing.T) {
 	if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, settled) != nil {
 		t.Errorf("%d goroutines before, %d after", before, runtime.NumGoroutine())
 	}
+}
+
+func TestAGoroutineThatOnlyBeginsAfterTheReturnIsNoPass(t *testing.T) {
+	late := func(ctx context.Context, env *harness.Env) error {
+		go func() {
+			<-ctx.Done()
+			_ = pruner(unguarded)(context.Background(), env)
+		}()
+		return env.Client.Get(ctx, webKey, &corev1.ConfigMap{})
+	}
+	wantInconclusive(t, explore(t, harness.Scenario{Given: given(configMap("web")), Subject: late}), "LIST ConfigMap", "after the subject had returned")
+}
+
+func TestAValueThatChangesSlowlyIsMaskedByName(t *testing.T) {
+	// It stands for a clock whose second is over after the first runs.
+	runs := 0
+	scenario := harness.Scenario{
+		Given: given(configMap("web")), Reset: func() { runs++ }, Faults: true, OnlyMoves: []reports.MoveKind{reports.MoveServerError},
+		Subject: setting("at", func(*corev1.ConfigMap) string { return map[bool]string{true: "early", false: "late"}[runs < 5] }),
+	}
+	result := explore(t, scenario)
+	wantKinds(t, result)
+	wantWords(t, strings.Join(result.Masked, "\n"), "data.at")
+}
+
+func TestKappsRecordsAreIgnoredUnlessAskedFor(t *testing.T) {
+	record := configMap("web")
+	record.Labels["kapp.k14s.io/is-app"] = ""
+	scenario := harness.Scenario{Given: given(record), Subject: pruner(byUID)}
+	wantInconclusive(t, explore(t, scenario), "no move applied")
+	scenario.RaceToolRecords = true
+	wantKinds(t, explore(t, scenario), reports.DeletedUnowned)
 }

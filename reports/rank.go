@@ -63,7 +63,7 @@ func (f *Finding) rankText() string {
 	}[f.Takes]
 	loses := map[Loses]string{
 		LosesObject: "an object is lost, or one exists that should not",
-		LosesData:   "data is lost or wrong",
+		LosesData:   "data is lost or wrong, or the work stops",
 		LosesStatus: "only the subject's own status or marks are wrong",
 	}[f.Loses]
 	if takes == "" || loses == "" {

@@ -67,7 +67,7 @@ func (r Ref) String() string {
 }
 
 // Step is one API call in a story. Numbers start at 1; a jump in them stands
-// for calls on other objects that were left out.
+// for calls that were left out.
 type Step struct {
 	Number      int    `json:"number"`
 	Actor       Actor  `json:"actor"`

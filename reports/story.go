@@ -106,7 +106,7 @@ func interludes(steps []Step) [][]string {
 	previous, attempt := 0, 1
 	for i, step := range steps {
 		if n := step.Number - previous - 1; n > 0 {
-			all[i] = append(all[i], counted(n, "call")+" on other objects left out")
+			all[i] = append(all[i], counted(n, "call")+" left out")
 		}
 		previous = step.Number
 		if step.Actor == Subject && step.Attempt > attempt {

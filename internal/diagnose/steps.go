@@ -20,6 +20,7 @@ const (
 	wholeStory   = 12
 	longestStory = 25
 	afterword    = 4
+	toldRepeats  = 2
 	maxSightings = 3
 )
 
@@ -41,6 +42,15 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
 		return !pinned(s) && (s.Number == 0 || s.Index < t.RaceFrom)
+	})
+	// Of a poll, two rounds say enough.
+	repeats := map[model.Gap]int{}
+	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
+		if len(s.Changes) > 0 {
+			clear(repeats)
+		}
+		repeats[s.Alike()]++
+		return repeats[s.Alike()] > toldRepeats && !s.Writes() && !pinned(s)
 	})
 	for about.Name != "" && len(chosen) > 0 {
 		// Reads of other things at the end add nothing.

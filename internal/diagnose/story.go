@@ -25,6 +25,8 @@ type Evidence struct {
 	AlsoGuarded []*model.Step
 	// Secrets must be hidden even if the run does not hold them.
 	Secrets Secrets
+	// Helper asks for the caller of the damaging call, even if this run has only one.
+	Helper bool
 	// Whole asks for every step.
 	Whole bool
 }
@@ -105,7 +107,7 @@ func Tell(e *Evidence) reports.Finding {
 		told.Attempts = append(told.Attempts, t.attempt(attempt))
 	}
 	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f), fixFor(e, deciding)
-	if i := slices.IndexFunc(told.Steps, func(s reports.Step) bool { return s.Number == told.Damaging }); i >= 0 && isHelper(h, f) {
+	if i := slices.IndexFunc(told.Steps, func(s reports.Step) bool { return s.Number == told.Damaging }); i >= 0 && (e.Helper && f.Step.Stack.Caller() != nil || InHelper(h, f)) {
 		caller := f.Step.Stack.Caller()
 		told.Steps[i].Caller = caller
 		told.Explanation += fmt.Sprintf("\nStep %d is made by %s, which was called at %s.", told.Damaging, functionOf(f.Step.Stack.Source()), caller)
@@ -115,8 +117,11 @@ func Tell(e *Evidence) reports.Finding {
 
 const maxAttempts = 10
 
-// isHelper reports whether the call's line says too little: it lies in another file than its caller, or has several callers.
-func isHelper(h *model.History, f *Finding) bool {
+// InHelper reports whether the call's line says too little: it lies in another file than its caller, or has several callers.
+func InHelper(h *model.History, f *Finding) bool {
+	if f.Step == nil {
+		return false
+	}
 	caller := f.Step.Stack.Caller()
 	if caller == nil || f.Missed != nil || f.AfterFault && !f.Dropped {
 		return false

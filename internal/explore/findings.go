@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/racer/racer/internal/diagnose"
 	"github.com/racer/racer/internal/kube"
@@ -64,6 +65,9 @@ func encodeAll[T any](values []T) []json.RawMessage {
 	return encoded
 }
 
+// namedOthers is how many of its other IDs a story gives.
+const namedOthers = 3
+
 // nameFindings gives each finding its IDs. Like calls of one function are told
 // apart by their order in it, so that no ID depends on a line number or on what was found first.
 func (y *tally) nameFindings() {
@@ -84,6 +88,11 @@ func (y *tally) nameFindings() {
 			}
 		}
 		slices.Sort(f.OtherIDs)
+		if n := len(f.OtherIDs); n > namedOthers {
+			f.Explanation += fmt.Sprintf("\nThe same cause also shows as %s, and %d more.", strings.Join(f.OtherIDs[:namedOthers], "; "), n-namedOthers)
+		} else if n > 0 {
+			f.Explanation += fmt.Sprintf("\nThe same cause also shows as %s.", strings.Join(f.OtherIDs, "; "))
+		}
 		f.ID = id
 		for n := 2; taken[f.ID]; n++ {
 			f.ID = fmt.Sprintf("%s #%d", id, n)

@@ -74,7 +74,8 @@ func (s *search) investigate(ctx context.Context, t *trial, seen sighting) error
 	if found == nil || err != nil {
 		return err
 	}
-	secrets := diagnose.Secrets{}.With(found.Run.History)
+	// Shrinking may drop the Secrets, and all but one caller of a helper.
+	secrets, helper := diagnose.Secrets{}.With(found.Run.History), diagnose.InHelper(found.Run.History, found.Finding)
 	// A check of the scenario's may count on any hand-made object.
 	if !s.asIs && (a.generated || found.Finding.Ground != oracle.Check) {
 		// A command is too slow for it, and whoever wrote a world by hand wants to recognise it.
@@ -87,7 +88,7 @@ func (s *search) investigate(ctx context.Context, t *trial, seen sighting) error
 	if err := s.findGuard(ctx, found, cause); err != nil {
 		found.Unchecked = true
 	}
-	found.Secrets, found.Whole = secrets, s.options.WholeStories
+	found.Secrets, found.Helper, found.Whole = secrets, helper, s.options.WholeStories
 	s.tally.add(found, cause)
 	return nil
 }
@@ -160,8 +161,18 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 			return shown[0], s.addControl(source, shown[0], seen)
 		}
 	}
+	explained := before[0] != nil || before[1] != nil || a.widened || source.repeats > 0
+	if len(shown) == 0 && !explained && !a.borrowed {
+		// A value that changes slowly, as one made from the clock, is alike in runs that follow each other.
+		now, err := s.repeat(ctx, a, schedule.Plan{Manner: a.manner}, 1)
+		if err != nil {
+			return nil, err
+		}
+		mask = mask.Learn(a.undisturbed.History, now[0].History)
+		explained = len(mask.Masked()) > len(a.mask.Masked())
+	}
 	switch {
-	case len(shown) == 0 && (before[0] != nil || before[1] != nil || a.widened || source.repeats > 0):
+	case len(shown) == 0 && explained:
 		// Later schedules need not be looked into for the same values.
 		a.mask, a.widened = mask, true
 		a.controls.clear()

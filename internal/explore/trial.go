@@ -140,7 +140,8 @@ func (s *search) newTrial(a *arena, run *schedule.Run) *trial {
 			t.protecting = append(t.protecting, i)
 		}
 	}
-	if run.Late != nil {
+	// After an error, code may well return without waiting for its other reads.
+	if run.Late != nil && run.Late.Writes() {
 		t.trouble = lateReason(run)
 	}
 	return t

@@ -106,7 +106,7 @@ func (r *Run) Pass(gap model.Gap) { r.counts[gap.Alike()]++ }
 // Recount has all gaps count from 1 again.
 func (r *Run) Recount() { clear(r.counts) }
 
-// Late returns a write that a subject sent after it had returned, or nil.
+// Late returns a call that a subject sent after it had returned, or nil.
 func (r *Run) Late() *model.Call {
 	r.hall.Lock()
 	defer r.hall.Unlock()

@@ -41,12 +41,16 @@ type Direction struct {
 	Reversed bool
 }
 
-// Parked returns the requests that wait, oldest first, and by name among those that are new.
-func (r *Run) Parked() []*Request {
+// Parked returns the requests that wait, oldest first, and by name among those that are new. Unless the
+// caller has waited for all goroutines to rest, it returns none once one is spawned: more may be on their way.
+func (r *Run) Parked(rested bool) []*Request {
 	r.serving.Lock()
 	defer r.serving.Unlock()
 	r.hall.Lock()
 	defer r.hall.Unlock()
+	if !rested && slices.ContainsFunc(r.parked, (*Request).spawned) {
+		return nil
+	}
 	if first := slices.IndexFunc(r.parked, func(q *Request) bool { return q.Thread == 0 }); first >= 0 {
 		r.admit(r.parked[first:])
 	}
@@ -60,8 +64,10 @@ func (r *Run) Parked() []*Request {
 func (r *Run) HasSpawned() bool {
 	r.hall.Lock()
 	defer r.hall.Unlock()
-	return slices.ContainsFunc(r.parked, func(q *Request) bool { return q.thread.goroutine != 0 && !q.External })
+	return slices.ContainsFunc(r.parked, (*Request).spawned)
 }
+
+func (q *Request) spawned() bool { return q.thread.goroutine != 0 && !q.External }
 
 // HasParked reports whether a request of the session waits.
 func (s *Session) HasParked() bool {

@@ -117,9 +117,12 @@ func extract[T any](from *[]T, filter func(T) bool) (taken []T) {
 	return taken
 }
 
-// noteLate remembers a write that nobody can judge. The caller holds the hall.
+// noteLate remembers a call that nobody can judge: a write if there is one, or else a
+// read that might have led to one. An informer that is winding down is neither. The caller holds the hall.
 func (s *Session) noteLate(q *Request) {
-	if s.returned && s.Actor == reports.Subject && q.Writes() && !q.abandoned && s.run.late == nil {
+	informs := q.Verb == reports.Watch || q.Cached && !q.Local || q.External
+	first := s.run.late == nil || q.Writes() && !s.run.late.Writes()
+	if s.returned && s.Actor == reports.Subject && (q.Writes() || !informs) && !q.abandoned && first {
 		s.run.late = &q.Call
 		s.run.late.Object = q.target
 	}

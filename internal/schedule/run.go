@@ -65,7 +65,7 @@ type Run struct {
 	Departed int
 	// Unsupported lists what the backend met and cannot do.
 	Unsupported []string
-	// Late is a write that a subject sent after it had returned, or nil.
+	// Late is a call that a subject sent after it had returned, or nil.
 	Late *model.Call
 	// Impatient is set if a thorough run might have gone on.
 	Impatient bool

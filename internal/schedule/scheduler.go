@@ -55,7 +55,7 @@ func (x *execution) laneOf(actor reports.Actor, name string) *lane {
 // survey notes the requests of the active lanes that wait. A choice rests on
 // that alone, so that one which arrives meanwhile cannot make it depend on timing.
 func (x *execution) survey() {
-	x.requests = slices.DeleteFunc(x.gate.Parked(), func(q *gate.Request) bool {
+	x.requests = slices.DeleteFunc(x.gate.Parked(x.result.concurrent || x.scenario.VirtualTime), func(q *gate.Request) bool {
 		l := x.laneOf(q.Actor, q.Lane)
 		return l == nil || l.task == nil
 	})

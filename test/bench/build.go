@@ -80,7 +80,7 @@ func (b *build) repeated(ctx context.Context, name string, size, rounds int) (me
 // operator measures the example operator's own test, since its reconciler is internal to that module.
 func (b *build) operator(ctx context.Context) (measurement, error) {
 	dir := filepath.Join(b.checkout, "examples", "operator", "internal", "controller")
-	return measure(ctx, dir, filepath.Join(b.dir, "operator"), "-test.run", "^TestRaces$", "-test.v")
+	return measure(ctx, dir, filepath.Join(b.dir, "operator"), "-test.run", "^TestTheReconcilerAlone$", "-test.v", "-schedules", "0")
 }
 
 // A measurement is what one process cost, with the children that it waited for.

@@ -36,10 +36,11 @@ func scenarioOf(text string) (*Scenario, error) {
 	return f.Scenario(nil)
 }
 
-func TestTheSampleSetsEveryKey(t *testing.T) {
+func TestTheSamplesSetEveryKey(t *testing.T) {
+	controllers := reflect.ValueOf(*must(Load(filepath.Join(filepath.Dir(sample), "controllers.yaml"))))
 	for field, value := range reflect.ValueOf(*must(Load(sample))).Fields() {
-		if value.IsZero() {
-			t.Errorf("the sample does not set %s", field.Name)
+		if value.IsZero() && controllers.FieldByName(field.Name).IsZero() {
+			t.Errorf("no sample sets %s", field.Name)
 		}
 	}
 }

@@ -20,7 +20,7 @@
 
 caught prune-recreated/by-name: undid the rival's write (lost-write)
 
-      ... 2 calls on other objects left out
+      ... 2 calls left out
    3  subject    GET     Widget default/db            200  saw db (uid A)  widget.go:52
         stale read, served: spec.size 1
                     true:   spec.size 2
@@ -29,7 +29,7 @@ caught prune-recreated/by-name: undid the rival's write (lost-write)
    5  subject    PATCH   Widget default/db status     504  changed uid A   widget.go:60
         fault: the call went through, but its reply was lost
    6  collector  DELETE  ConfigMap default/web        200  removed uid B
-      ... 4 calls on other objects left out
+      ... 4 calls left out
       ... attempt 2
   11  subject    PATCH   Widget default/db (dry run)  200                  widget.go:71
   12  subject    PATCH   Widget default/db            200  changed uid A   widget.go:74
@@ -110,7 +110,7 @@ known legacy/sweep: 1 baseline finding (fake)
     <testcase name="widget/finalizer" classname="racer.fake">
       <failure message="undid the rival&#39;s write (lost-write) at internal/widget.go:74" type="lost-write"><![CDATA[FAIL widget/finalizer: undid the rival's write (lost-write)
 
-      ... 2 calls on other objects left out
+      ... 2 calls left out
    3  subject    GET     Widget default/db            200  saw db (uid A)  widget.go:52
         stale read, served: spec.size 1
                     true:   spec.size 2
@@ -119,7 +119,7 @@ known legacy/sweep: 1 baseline finding (fake)
    5  subject    PATCH   Widget default/db status     504  changed uid A   widget.go:60
         fault: the call went through, but its reply was lost
    6  collector  DELETE  ConfigMap default/web        200  removed uid B
-      ... 4 calls on other objects left out
+      ... 4 calls left out
       ... attempt 2
   11  subject    PATCH   Widget default/db (dry run)  200                  widget.go:71
   12  subject    PATCH   Widget default/db            200  changed uid A   widget.go:74

@@ -1,2 +1,2 @@
-// Package doctest checks the links of the README and the docs.
+// Package doctest checks the links of the README and the docs, and what they say of the layout.
 package doctest

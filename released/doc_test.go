@@ -9,4 +9,4 @@
 //	racer run --depth 2 --out out
 //	racer run --depth 2 --write-baseline baseline.json
 //	racer run --out out-of-file scenario.yaml
-package released
+package released_test

@@ -57,7 +57,7 @@ func (f *Finding) rankText() string {
 		TakesNothing:  "no rival and no fault",
 		TakesFault:    "only a fault, a stale read or another order",
 		TakesInstance: "a second worker, instance or peer",
-		TakesEdit:     "an ordinary edit or delete",
+		TakesEdit:     "an ordinary write or delete",
 		TakesRecreate: "an object that is deleted and made again",
 		TakesStranger: "a stranger's object under the same name",
 	}[f.Takes]

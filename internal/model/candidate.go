@@ -30,7 +30,7 @@ func (s Schedule) Takes() reports.Takes {
 	for _, d := range s {
 		move := reports.TakesEdit
 		switch kind := d.Move.Kind; {
-		case kind == reports.MoveRecreateStranger, kind == reports.MoveCreate:
+		case kind == reports.MoveRecreateStranger, kind == reports.MoveCreate && d.Move.Variant != Awaited:
 			move = reports.TakesStranger
 		case kind == reports.MoveRecreate:
 			move = reports.TakesRecreate

@@ -159,3 +159,11 @@ func TestAScheduleTakesTheLeastLikelyOfItsMoves(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyACreateThatClashesTakesAStranger(t *testing.T) {
+	for variant, want := range map[string]reports.Takes{"": reports.TakesStranger, model.Awaited: reports.TakesEdit} {
+		if got := (model.Schedule{{Move: model.Move{Kind: reports.MoveCreate, Variant: variant}}}).Takes(); got != want {
+			t.Errorf("a create (%s) takes %q, want %q", variant, got, want)
+		}
+	}
+}

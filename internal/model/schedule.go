@@ -68,6 +68,8 @@ const (
 	AtStart = "at its start"
 	// Slow is a collector that takes one step at a turn from then on.
 	Slow = "slow"
+	// Awaited is a create of what the subject looks for and never writes. That is somebody's ordinary work, and no clash of names.
+	Awaited = "awaited"
 	// Foreground and Orphan are the rival's other ways to delete an owner.
 	Foreground = "foreground"
 	Orphan     = "orphan"

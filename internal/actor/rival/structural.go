@@ -47,6 +47,9 @@ func (d *deriver) createMoves(t *target) []model.Move {
 		return nil
 	}
 	move := model.Move{Kind: reports.MoveCreate, Target: t.ref}
+	if len(t.writes) == 0 {
+		move.Variant = model.Awaited
+	}
 	if like := d.modelFor(t.ref); like != nil {
 		move.Value = kube.JSON(d.timeless(d.pen.stranger(d.schemas, like).Object))
 	}

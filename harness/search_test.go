@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -67,7 +68,8 @@ func TestTheSameSeedGivesTheSameTracesWithAnyNumberOfWorkers(t *testing.T) {
 	}
 	one := run(7, 1)
 	wantWords(t, one, "deleted-replacement", `"schedules": 600`, `"worlds"`)
-	if diff := cmp.Diff(one, run(7, 3)); diff != "" {
+	// With more workers than cores, runs are begun ahead.
+	if diff := cmp.Diff(one, run(7, runtime.GOMAXPROCS(0)+2)); diff != "" {
 		t.Error(diff)
 	}
 	if strings.ReplaceAll(run(8, 1), `"seed": 8`, `"seed": 7`) == one {

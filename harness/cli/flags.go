@@ -50,7 +50,7 @@ type serverFlags struct {
 func (f *serverFlags) addTo(cmd *cobra.Command, defaultBackend harness.Backend) {
 	f.backend = string(defaultBackend)
 	addChoice(cmd, &f.backend, "backend", "the API server: in memory, or a real kube-apiserver and etcd", string(harness.Fake), string(harness.Envtest))
-	cmd.Flags().IntVar(&f.workers, "workers", 0, "run `N` schedules at once on the fake (default: the number of cores, or for commands four times that)")
+	cmd.Flags().IntVar(&f.workers, "workers", 0, "run up to `N` schedules at once on the fake (default: the number of cores; for commands, as many as keep those busy)")
 	cmd.Flags().BoolVar(&f.confirm, "confirm", false, "replay each finding on envtest, and mark it confirmed or not")
 	cmd.Flags().BoolVar(&f.allSteps, "all-steps", false, "leave no step out of a story")
 	cmd.Flags().Var(&f.failOn, "fail-on", fmt.Sprintf("the least `RANK` that fails: the most that a finding takes %v, the least that it loses %v, or both with a comma", reports.AllTakes(), reports.AllLosses()))
@@ -92,8 +92,8 @@ func (f *serverFlags) check(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// commandsPerCore is above one since commands spend most of their time idle.
-const commandsPerCore = 4
+// Commands spend most of their time idle. These are bounds: a search runs as many as keep the cores busy.
+const commandsPerCore, mostCommands = 16, 128
 
 func (f *serverFlags) options(t *target) []harness.Option {
 	workers := runtime.GOMAXPROCS(0)
@@ -103,7 +103,7 @@ func (f *serverFlags) options(t *target) []harness.Option {
 	case t.Reset != nil:
 		workers = 1
 	case t.isCommand:
-		workers *= commandsPerCore
+		workers = min(workers*commandsPerCore, mostCommands)
 	}
 	options := []harness.Option{harness.WithBackend(harness.Backend(f.backend)), harness.WithWorkers(workers), harness.WithFailOn(f.failOn.takes, f.failOn.loses)}
 	if f.allSteps {

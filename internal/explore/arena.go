@@ -23,8 +23,8 @@ type arena struct {
 	generated   bool
 	// borrowed is set if the undisturbed run is that of another world.
 	borrowed bool
-	// widened is set once the mask has grown beyond what the undisturbed runs taught.
-	widened bool
+	// widenings counts how often the mask has grown beyond what the undisturbed runs taught.
+	widenings int
 	// erratic says how the undisturbed runs differed, if racer cannot follow that.
 	erratic string
 	// anyOrder is set once the subject is known to make its calls in an order of its own, as that of a map.
@@ -38,27 +38,46 @@ func (a *arena) like(world *schedule.World, mask model.Mask) *arena {
 	return twin
 }
 
-// scope completes a scenario's world with what only the server can tell.
-func (s *search) scope(ctx context.Context, w *schedule.Worker, world model.World) (model.World, error) {
-	given, err := w.Cluster.Scoped(ctx, world.Given)
-	world.Given, world.Own = given, slices.Clone(world.Own)
-	for _, o := range given {
-		if ref := kube.RefOf(o); s.scenario.Own.Whole(ref, o) {
-			world.Own = append(world.Own, ref)
+// setUp completes a scenario's world with what only the server can tell, and with the work of its set-up.
+func (s *search) setUp(ctx context.Context, world model.World) (model.World, error) {
+	err := s.crew.with(func(w *schedule.Worker) error {
+		given, err := w.Cluster.Scoped(ctx, world.Given)
+		if err != nil {
+			return err
 		}
-	}
+		world.Given, world.Own = given, slices.Clone(world.Own)
+		for _, o := range given {
+			if ref := kube.RefOf(o); s.scenario.Own.Whole(ref, o) {
+				world.Own = append(world.Own, ref)
+			}
+		}
+		if world, err = w.SetUp(ctx, world); err != nil {
+			return inputError{err}
+		}
+		return nil
+	})
+	return world, err
+}
+
+func (s *search) seed(ctx context.Context, given model.World) (world *schedule.World, err error) {
+	err = s.crew.with(func(w *schedule.Worker) error {
+		if given.Given, err = w.Cluster.Scoped(ctx, given.Given); err == nil {
+			world, err = w.Seed(ctx, given)
+		}
+		return err
+	})
 	return world, err
 }
 
 // prepare seeds a world and runs the subject in it undisturbed, twice, to learn what varies by itself.
-func (s *search) prepare(ctx context.Context, w *schedule.Worker, given model.World, generated bool) (*arena, error) {
-	world, err := w.Seed(ctx, given)
+func (s *search) prepare(ctx context.Context, given model.World, generated bool) (*arena, error) {
+	world, err := s.seed(ctx, given)
 	if err != nil {
 		return nil, err
 	}
 	a := &arena{world: world, mask: model.Mask{Ignore: s.scenario.Ignore}, generated: generated}
 	undisturbed := func(in *schedule.World, thorough bool) (*schedule.Run, error) {
-		run, err := s.run(ctx, w, in, schedule.Plan{Manner: schedule.Manner{Settled: a.manner.Settled, Thorough: thorough}})
+		run, err := s.run(ctx, in, schedule.Plan{Manner: schedule.Manner{Settled: a.manner.Settled, Thorough: thorough}})
 		if err == nil {
 			world.Traits.Learn(run)
 		}
@@ -70,7 +89,7 @@ func (s *search) prepare(ctx context.Context, w *schedule.Worker, given model.Wo
 	twin := world
 	if a.undisturbed.Last(creates) != nil {
 		// Other UIDs and versions, since the names of new objects may be made from them.
-		if twin, err = w.Seed(ctx, given); err != nil {
+		if twin, err = s.seed(ctx, given); err != nil {
 			return nil, err
 		}
 		twin.Traits = world.Traits
@@ -164,6 +183,11 @@ func (a *arena) noteOrder(run *schedule.Run) {
 			return
 		}
 	}
+}
+
+// isExternal reports whether a subject is another process, whose runs are dear.
+func isExternal(run *schedule.Run) bool {
+	return run.Last(func(step *model.Step) bool { return step.External }) != nil
 }
 
 func creates(step *model.Step) bool {

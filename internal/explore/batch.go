@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -18,14 +17,13 @@ import (
 // Workers share out a batch's tasks, and their trials are then folded in the
 // tasks' order, so a search gives the same result with any number of workers.
 
-// task runs some schedules on one worker.
+// task runs some schedules, one after the other.
 type task func(*session) error
 
-// session is a task's view of its worker.
+// session is a task's view of the search.
 type session struct {
 	*search
 	ctx    context.Context
-	worker *schedule.Worker
 	trials []*trial
 	// room is how many more schedules could count against the budget.
 	room int
@@ -44,7 +42,7 @@ func (n *session) try(a *arena, plan model.Schedule) (*trial, *schedule.Run, err
 	if n.room <= 0 || n.clock.searchOver() || n.halt.Load() {
 		return nil, nil, errBudget
 	}
-	return n.search.try(n.ctx, n.worker, a, plan)
+	return n.search.try(n.sourceFor(n.ctx, a), plan)
 }
 
 func (n *session) record(t *trial) {
@@ -67,24 +65,6 @@ func (s *search) report(update func(*Status)) {
 	s.status.Found = ""
 }
 
-// each calls work with 0 up to n, on all workers at once. It returns the first error.
-func (s *search) each(n int, work func(w *schedule.Worker, i int) error) error {
-	var (
-		group sync.WaitGroup
-		next  atomic.Int64
-		errs  = make([]error, n)
-	)
-	for _, w := range s.workers[:min(n, len(s.workers))] {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				errs[i] = subject.Shielded(func() error { return work(w, i) })
-			}
-		})
-	}
-	group.Wait()
-	return cmp.Or(errs...)
-}
-
 func (s *search) room() int {
 	if s.options.Runs == 0 {
 		return math.MaxInt
@@ -102,7 +82,7 @@ func (s *search) runBatch(ctx context.Context, tasks []task) (done int, err erro
 		// used counts the schedules of the finished tasks, all of which come before any that starts later.
 		used atomic.Int64
 	)
-	for _, w := range s.workers {
+	for range s.crew.size() {
 		group.Go(func() {
 			for {
 				room := s.room() - int(used.Load())
@@ -110,7 +90,7 @@ func (s *search) runBatch(ctx context.Context, tasks []task) (done int, err erro
 				if i >= len(tasks) {
 					return
 				}
-				n := &session{search: s, ctx: ctx, worker: w, room: room, halt: &halt}
+				n := &session{search: s, ctx: ctx, room: room, halt: &halt}
 				sessions[i] = n
 				n.err = subject.Shielded(func() error { return tasks[i](n) })
 				if n.err != nil && !errors.Is(n.err, errBudget) {
@@ -126,6 +106,11 @@ func (s *search) runBatch(ctx context.Context, tasks []task) (done int, err erro
 
 func (s *search) foldBatch(ctx context.Context, sessions []*session) (done int, err error) {
 	failed := slices.IndexFunc(sessions, func(n *session) bool { return n.err != nil && !errors.Is(n.err, errBudget) })
+	var trials []*trial
+	for _, n := range sessions {
+		trials = append(trials, n.trials...)
+	}
+	s.inquireAtOnce(ctx, trials[:min(len(trials), s.room())])
 	for _, n := range sessions {
 		if n.world != nil && s.room() > 0 {
 			s.tally.addWorld(n.world)

@@ -35,7 +35,12 @@ func (s *search) depthOne(ctx context.Context, a *arena) error {
 	s.report(func(status *Status) {
 		status.Left, s.firstMovesBegan, s.firstMovesTotal = s.tally.Coverage.Left, time.Now(), s.tally.Coverage.Left
 	})
-	for size := len(s.workers); len(bundles) > 0; {
+	size := s.crew.size()
+	if s.crew.hasTimeToSpare() {
+		// Workers stand idle at the end of each batch, and for longer the slower a run is.
+		size *= 2
+	}
+	for len(bundles) > 0 {
 		batch := bundles[:min(size, len(bundles))]
 		tasks := make([]task, len(batch))
 		for i, bundle := range batch {
@@ -50,7 +55,7 @@ func (s *search) depthOne(ctx context.Context, a *arena) error {
 		// A finding is looked into when its batch ends, which should be soon.
 		bundles = bundles[len(batch):]
 		if took < time.Second {
-			size = min(2*size, lightBatch)
+			size = max(size, min(2*size, lightBatch))
 		}
 	}
 	s.tally.Coverage.Depth = 1

@@ -20,6 +20,14 @@ type confirmed struct {
 	identities map[diagnose.Identity]bool
 }
 
+// findingOf returns the finding that a cause has, or nil.
+func (y *tally) findingOf(cause diagnose.Cause) *reports.Finding {
+	if known := y.byCause[cause]; known != nil {
+		return &y.Findings[known.index]
+	}
+	return nil
+}
+
 // add puts a finding into the result, in place of an earlier story of the same cause.
 func (y *tally) add(found *evidence, cause diagnose.Cause) {
 	finding := diagnose.Tell(&found.Evidence)

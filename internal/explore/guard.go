@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -27,8 +28,8 @@ func (s *search) findGuard(ctx context.Context, found *evidence, cause diagnose.
 		return errors.New("no time is left")
 	}
 	helped := make([][]*model.Step, len(guards))
-	err := s.each(len(guards), func(w *schedule.Worker, i int) (err error) {
-		helped[i], err = s.tryGuard(ctx, w, found, cause, guards[i])
+	err := s.crew.each(len(guards), func(i int) (err error) {
+		helped[i], err = s.tryGuard(ctx, found, cause, guards[i])
 		return err
 	})
 	if i := slices.IndexFunc(helped, func(calls []*model.Step) bool { return calls != nil }); i >= 0 {
@@ -39,16 +40,16 @@ func (s *search) findGuard(ctx context.Context, found *evidence, cause diagnose.
 
 // tryGuard returns the calls that need the guard for the schedule to pass, or nil if that does not help.
 // Where the harm only moves on to another call, that one is guarded too.
-func (s *search) tryGuard(ctx context.Context, w *schedule.Worker, found *evidence, cause diagnose.Cause, kind reports.Guard) ([]*model.Step, error) {
+func (s *search) tryGuard(ctx context.Context, found *evidence, cause diagnose.Cause, kind reports.Guard) ([]*model.Step, error) {
 	var (
 		steps []*model.Step
 		calls []schedule.GuardedCall
 	)
-	source := &controlSource{search: s, ctx: ctx, worker: w, arena: found.arena, mask: found.arena.mask, cached: true}
-	guarded := func(plan model.Schedule) (*schedule.Run, bool, error) {
+	source := s.sourceFor(ctx, found.arena)
+	source.restarts = maps.Clone(found.restarts)
+	guarded := func(plan model.Schedule) (pendingRun, *schedule.Guard) {
 		guard := &schedule.Guard{Kind: kind, Calls: slices.Clone(calls)}
-		run, err := s.run(ctx, w, found.arena.world, schedule.Plan{Schedule: plan, Guard: guard, Manner: found.manner})
-		return run, guard.Applied, err
+		return s.begin(ctx, found.arena.world, schedule.Plan{Schedule: plan, Guard: guard, Manner: found.manner}), guard
 	}
 	for h, f := found.Run.History, found.Finding; len(calls) < mostGuardedCalls && diagnose.Guardable(h, f); {
 		if slices.ContainsFunc(steps, func(step *model.Step) bool {
@@ -57,8 +58,10 @@ func (s *search) tryGuard(ctx context.Context, w *schedule.Worker, found *eviden
 			break
 		}
 		steps, calls = append(steps, f.Step), append(calls, schedule.GuardedCall{Damaging: f.Step.Gap, Site: f.Step.Site(), Deciding: diagnose.Deciding(h, f).Gap})
-		run, applied, err := guarded(found.Run.Schedule)
-		if err != nil || !applied || run.Unplayed != nil || run.Ending > model.Failed {
+		raced, guard := guarded(found.Run.Schedule)
+		unraced, _ := guarded(nil)
+		run, err := raced()
+		if err != nil || !guard.Applied || run.Unplayed != nil || run.Ending > model.Failed {
 			return nil, err
 		}
 		j, err := source.judge(run)
@@ -74,7 +77,7 @@ func (s *search) tryGuard(ctx context.Context, w *schedule.Worker, found *eviden
 			continue
 		}
 		// A guard from too old a read is refused with no rival at all.
-		if run, _, err = guarded(nil); err != nil || conflicts(run) > conflicts(found.arena.undisturbed) {
+		if run, err = unraced(); err != nil || conflicts(run) > conflicts(found.arena.undisturbed) {
 			return nil, err
 		}
 		return steps, nil

@@ -128,15 +128,10 @@ func (s *search) worlds() stream {
 				if n.room <= 0 || n.clock.searchOver() {
 					return errBudget
 				}
-				world, err := s.scope(n.ctx, n.worker, world)
-				if err == nil {
-					if world, err = n.worker.SetUp(n.ctx, world); err != nil {
-						return inputError{err}
-					}
-				}
+				world, err := s.setUp(n.ctx, world)
 				var a *arena
 				if err == nil {
-					a, err = s.prepare(n.ctx, n.worker, world, true)
+					a, err = s.prepare(n.ctx, world, true)
 				}
 				if err != nil {
 					return fmt.Errorf("in a generated world: %w", err)
@@ -149,7 +144,7 @@ func (s *search) worlds() stream {
 }
 
 func (n *session) sample(a *arena, source *rand.Rand) error {
-	t, err := n.assess(n.ctx, n.worker, a, a.undisturbed)
+	t, err := n.assess(n.sourceFor(n.ctx, a), a.undisturbed)
 	if err != nil {
 		return err
 	}

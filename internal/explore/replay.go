@@ -23,11 +23,7 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 	own.Plain = nil
 	return within(ctx, &own, Options{WholeStories: options.WholeStories, FailOnTakes: options.FailOnTakes, FailOnLoses: options.FailOnLoses}, func(s *search, ctx context.Context) error {
 		s.asIs = true
-		w := s.workers[0]
-		if world.Given, err = w.Cluster.Scoped(ctx, world.Given); err != nil {
-			return err
-		}
-		a, err := s.prepare(ctx, w, world, false)
+		a, err := s.prepare(ctx, world, false)
 		if err != nil {
 			return err
 		}
@@ -39,9 +35,9 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 			s.tally.trouble("in the trace's world, " + reason)
 			return nil
 		}
-		t, run, err := s.try(ctx, w, a, plan)
+		t, run, err := s.try(s.sourceFor(ctx, a), plan)
 		for tries := 1; err == nil && a.anyOrder.Load() && len(t.found) == 0 && tries < anyOrderRepeats; tries++ {
-			t, run, err = s.try(ctx, w, a, plan)
+			t, run, err = s.try(s.sourceFor(ctx, a), plan)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -20,9 +21,11 @@ import (
 type search struct {
 	scenario *model.Scenario
 	options  Options
-	workers  []*schedule.Worker
+	crew     *crew
 	tally    *tally
 	clock    *clock
+	// over ends with the search, and so stops the runs that nobody has waited for.
+	over context.Context
 	// asIs reports findings without shrinking them.
 	asIs bool
 
@@ -46,12 +49,10 @@ func Explore(ctx context.Context, scenario *model.Scenario, options Options) (*r
 
 func within(ctx context.Context, scenario *model.Scenario, options Options, work func(*search, context.Context) error) (*reports.Result, error) {
 	own := *scenario
-	s := &search{scenario: &own, options: options, tally: newTally(&own, &options), clock: newClock(&options)}
-	defer func() {
-		for _, w := range s.workers {
-			w.Close()
-		}
-	}()
+	over, end := context.WithCancel(context.WithoutCancel(ctx))
+	s := &search{scenario: &own, options: options, crew: newCrew(options.Workers), tally: newTally(&own, &options), clock: newClock(&options), over: over}
+	defer s.crew.close()
+	defer end()
 	err := s.open(ctx)
 	if err == nil {
 		err = work(s, ctx)
@@ -98,7 +99,7 @@ func (s *search) open(ctx context.Context) error {
 	if err != nil {
 		return inputError{err}
 	}
-	s.workers = append(s.workers, w)
+	s.crew.add(w)
 	if err := w.Cluster.Install(ctx, s.scenario.AllCRDs()); err != nil {
 		return inputError{err}
 	}
@@ -107,24 +108,21 @@ func (s *search) open(ctx context.Context) error {
 	return err
 }
 
-// hire adds the other workers. Runs on a real server go one at a time.
-func (s *search) hire(ctx context.Context) error {
-	for s.scenario.Backend == backend.Fake && len(s.workers) < s.options.Workers {
+// hire adds workers until there are that many. Runs on a real server go one at a time.
+func (s *search) hire(ctx context.Context, workers int) error {
+	for s.scenario.Backend == backend.Fake && s.crew.size() < workers {
 		w, err := schedule.NewWorker(ctx, s.scenario)
 		if err != nil {
 			return err
 		}
-		w.Cluster.ShareCRDs(s.workers[0].Cluster)
-		s.workers = append(s.workers, w)
+		w.Cluster.ShareCRDs(s.cluster())
+		s.crew.add(w)
 	}
 	return nil
 }
 
-// run carries out one plan.
-func (s *search) run(ctx context.Context, w *schedule.Worker, world *schedule.World, plan schedule.Plan) (*schedule.Run, error) {
-	defer s.clock.noteRun(time.Now())
-	return w.Run(ctx, world, plan)
-}
+// cluster is the first worker's. It is for the time before the others are hired.
+func (s *search) cluster() *backend.Cluster { return s.crew.all[0].Cluster }
 
 func (s *search) explore(ctx context.Context) error {
 	var streams []stream
@@ -145,7 +143,7 @@ func (s *search) explore(ctx context.Context) error {
 		return err
 	}
 	if s.scenario.Generate != nil {
-		if err := s.hire(ctx); err != nil {
+		if err := s.hire(ctx, s.options.Workers); err != nil {
 			return err
 		}
 		streams = append(streams, s.worlds())
@@ -155,18 +153,14 @@ func (s *search) explore(ctx context.Context) error {
 
 // preparePlain returns the hand-made world, or nil if it cannot be raced.
 func (s *search) preparePlain(ctx context.Context) (*arena, error) {
-	w := s.workers[0]
-	world, err := s.scope(ctx, w, *s.scenario.Plain)
+	world, err := s.setUp(ctx, *s.scenario.Plain)
 	if err != nil {
 		return nil, err
-	}
-	if world, err = w.SetUp(ctx, world); err != nil {
-		return nil, inputError{err}
 	}
 	if world, err = s.installGivenCRDs(ctx, world); err != nil {
 		return nil, err
 	}
-	a, err := s.prepare(ctx, w, world, s.options.Generated)
+	a, err := s.prepare(ctx, world, s.options.Generated)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +168,7 @@ func (s *search) preparePlain(ctx context.Context) (*arena, error) {
 		return nil, err
 	}
 	if s.options.Picks == nil {
-		if err := s.hire(ctx); err != nil {
+		if err := s.hire(ctx, min(s.options.Workers, usefulWorkers(a.undisturbed, runtime.GOMAXPROCS(0)))); err != nil {
 			return nil, err
 		}
 	}
@@ -184,7 +178,7 @@ func (s *search) preparePlain(ctx context.Context) (*arena, error) {
 // admit judges the undisturbed run, and returns the arena if schedules can be judged in it.
 func (s *search) admit(ctx context.Context, a *arena) (*arena, error) {
 	s.tally.noteArena(a)
-	t, err := s.assess(ctx, s.workers[0], a, a.undisturbed)
+	t, err := s.assess(s.sourceFor(ctx, a), a.undisturbed)
 	if err != nil {
 		return nil, err
 	}
@@ -222,7 +216,7 @@ func (s *search) installGivenCRDs(ctx context.Context, world model.World) (model
 		}
 	}
 	s.scenario.CRDs = slices.Concat(s.scenario.CRDs, crds)
-	if err := s.workers[0].Cluster.Install(ctx, crds); err != nil {
+	if err := s.cluster().Install(ctx, crds); err != nil {
 		return world, inputError{err}
 	}
 	return world, nil

@@ -14,7 +14,7 @@ func (s *search) resolveKinds() (unknown string, err error) {
 		if selector.Kind == "" || len(selector.Kinds) > 0 || err != nil {
 			return
 		}
-		selector.Kinds, err = s.workers[0].Cluster.API.Catalog.Spelt(selector.Kind)
+		selector.Kinds, err = s.cluster().API.Catalog.Spelt(selector.Kind)
 		if len(selector.Kinds) == 0 && unknown == "" {
 			unknown = selector.Kind
 		}

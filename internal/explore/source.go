@@ -2,9 +2,9 @@ package explore
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
-	"sync"
 
 	"github.com/racer/racer/internal/diagnose"
 	"github.com/racer/racer/internal/kube"
@@ -19,19 +19,29 @@ import (
 type controlSource struct {
 	search *search
 	ctx    context.Context
-	worker *schedule.Worker
 	arena  *arena
 	mask   model.Mask
 	// cached lets it share controls with other schedules.
 	cached bool
 	// repeats is how many more times each serial control is run, for a subject that goes in any order.
 	repeats int
+	// suspected is the cause that is being shrunk, if one is. What is left of its case is confirmed afterwards.
+	suspected diagnose.Cause
 
-	// known and ahead are controls that have been run, to be seen through the present mask. drawn are those that the oracle has taken.
-	known, ahead, drawn []*drawnControl
+	// known are controls that have been run, to be seen through the present mask. drawn are those that the oracle has taken.
+	known, drawn []*drawnControl
+	// ahead holds, by key, the runs that were foreseen.
+	ahead map[string][]pendingRun
+	// restarts holds, by key, the started-over runs that have been made.
+	restarts map[string]*schedule.Run
 	// panicked is a control in which the subject did. It is compared with nothing.
 	panicked *drawnControl
 	err      error
+}
+
+// sourceFor returns a source for one schedule, which shares the arena's controls.
+func (s *search) sourceFor(ctx context.Context, a *arena) *controlSource {
+	return &controlSource{search: s, ctx: ctx, arena: a, mask: a.mask, cached: true}
 }
 
 type drawnControl struct {
@@ -81,6 +91,9 @@ func (c *controlSource) serial(run *schedule.Run) iter.Seq[*oracle.Control] {
 				if !yield(control.Control) {
 					return
 				}
+				if len(c.drawn) == 1 && c.cached {
+					c.foreseeAll(run.Schedule, run.Manner, 1)
+				}
 			}
 		}
 	}
@@ -90,23 +103,13 @@ func (c *controlSource) serial(run *schedule.Run) iter.Seq[*oracle.Control] {
 // Where the subject only met the move in a later call, it also tries the move and the crash before that.
 func (c *controlSource) startedOver(run *schedule.Run) iter.Seq[*oracle.Control] {
 	return func(yield func(*oracle.Control) bool) {
-		i := -1
-		for j, d := range run.Schedule {
-			if d.Move.IsRival() {
-				i = j
-			}
-		}
-		if i < 0 {
-			return
-		}
-		last := run.Schedule[i]
+		last, before, moved := lastRivalMove(run.Schedule)
 		for _, gap := range slices.Compact([]model.Gap{last.Gap, meeting(run, last.Gap)}) {
-			if !gap.IsCall() || c.err != nil {
+			if !moved || !gap.IsCall() || c.err != nil {
 				continue
 			}
-			plan := run.Schedule[:i].With(model.Departure{Gap: gap, Move: last.Move}, model.Departure{Gap: gap, Move: model.Move{Kind: reports.MoveCrash}})
 			var again *schedule.Run
-			if again, c.err = c.search.run(c.ctx, c.worker, c.arena.world, schedule.Plan{Schedule: plan, Manner: run.Manner}); c.err != nil {
+			if again, c.err = c.restart(startingOver(before, last.Move, gap, run.Manner)); c.err != nil {
 				return
 			}
 			if again.Unplayed == nil && again.Ending != model.Panicked && !yield(&oracle.Control{Masked: again.Through(c.mask), Name: "started over", SeesAll: true}) {
@@ -114,6 +117,35 @@ func (c *controlSource) startedOver(run *schedule.Run) iter.Seq[*oracle.Control]
 			}
 		}
 	}
+}
+
+func lastRivalMove(plan model.Schedule) (last model.Departure, before model.Schedule, found bool) {
+	for i, d := range plan {
+		if d.Move.IsRival() {
+			last, before, found = d, plan[:i], true
+		}
+	}
+	return last, before, found
+}
+
+func startingOver(before model.Schedule, move model.Move, gap model.Gap, manner schedule.Manner) schedule.Plan {
+	return schedule.Plan{Schedule: before.With(model.Departure{Gap: gap, Move: move}, model.Departure{Gap: gap, Move: model.Move{Kind: reports.MoveCrash}}), Manner: manner}
+}
+
+func restartKey(plan schedule.Plan) string { return fmt.Sprint(plan.Manner, plan.Schedule.Key()) }
+
+// restart makes a started-over run. A subject that goes in any order gets a new one each time.
+func (c *controlSource) restart(plan schedule.Plan) (*schedule.Run, error) {
+	key := restartKey(plan)
+	if known := c.restarts[key]; known != nil && c.repeats == 0 {
+		return known, nil
+	}
+	run, err := c.pending(key, plan)()
+	if c.restarts == nil {
+		c.restarts = map[string]*schedule.Run{}
+	}
+	c.restarts[key] = run
+	return run, err
 }
 
 // meeting returns the gap before the first call that the rival's last move bore on, or else the given one.
@@ -132,24 +164,6 @@ func meeting(run *schedule.Run, otherwise model.Gap) model.Gap {
 	return otherwise
 }
 
-// drawAhead runs the first controls on all workers at once, for a run that is known to need them.
-func (c *controlSource) drawAhead(run *schedule.Run) error {
-	const usual = 3
-	var plans []controlPlan
-	for plan := range controlPlans(c.search.scenario, run) {
-		if len(plans) == usual || len(c.search.workers) == 1 || len(run.Schedule) == 0 {
-			break
-		}
-		plans = append(plans, plan)
-	}
-	c.ahead = make([]*drawnControl, len(plans))
-	return c.search.each(len(plans), func(w *schedule.Worker, i int) (err error) {
-		own := &controlSource{search: c.search, ctx: c.ctx, worker: w, arena: c.arena, mask: c.mask}
-		c.ahead[i], err = own.control(plans[i])
-		return err
-	})
-}
-
 func (c *controlSource) control(plan controlPlan) (*drawnControl, error) {
 	key := plan.key()
 	if c.cached {
@@ -157,14 +171,14 @@ func (c *controlSource) control(plan controlPlan) (*drawnControl, error) {
 			return known, nil
 		}
 	}
-	for _, known := range slices.Concat(c.known, c.ahead) {
+	for _, known := range c.known {
 		if known.key() == key {
 			seen := *known
 			seen.Control = &oracle.Control{Masked: known.Through(c.mask), Name: known.Name, SeesAll: known.SeesAll, Halved: known.Halved}
 			return &seen, nil
 		}
 	}
-	run, err := c.search.run(c.ctx, c.worker, c.arena.world, plan.runnable())
+	run, err := c.pending(key, plan.runnable())()
 	if err != nil {
 		return nil, err
 	}
@@ -178,50 +192,4 @@ func (c *controlSource) control(plan controlPlan) (*drawnControl, error) {
 		c.arena.controls.add(key, control)
 	}
 	return control, nil
-}
-
-// controlBytes bounds the memory that one world's controls take.
-const controlBytes = 48 << 20
-
-// controlCache keeps the controls that were used last. The zero value is empty.
-type controlCache struct {
-	mu sync.Mutex
-	// young takes what is added or used. When that is half full it becomes old, and old is dropped.
-	young, old map[string]*drawnControl
-	size       int
-}
-
-func (c *controlCache) get(key string) *drawnControl {
-	c.mu.Lock()
-	young, old := c.young[key], c.old[key]
-	c.mu.Unlock()
-	if young == nil && old != nil {
-		c.add(key, old)
-		return old
-	}
-	return young
-}
-
-func (c *controlCache) add(key string, control *drawnControl) {
-	// A decoded object and its leaves take about ten times the room of its JSON.
-	size := len(key)
-	for _, step := range control.Steps {
-		size += 700
-		for _, change := range step.Changes {
-			size += 10 * kube.Size(change.After)
-		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.young == nil || c.size+size > controlBytes/2 {
-		c.old, c.young, c.size = c.young, map[string]*drawnControl{}, 0
-	}
-	c.young[key] = control
-	c.size += size
-}
-
-func (c *controlCache) clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.young, c.old = nil, nil
 }

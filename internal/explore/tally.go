@@ -30,8 +30,8 @@ type tally struct {
 	scenario *model.Scenario
 	options  *Options
 	byCause  map[diagnose.Cause]*confirmed
-	// suspected is the cause that is being shrunk. What is left of its case is confirmed afterwards.
-	suspected diagnose.Cause
+	// announced holds the causes that the progress has told of.
+	announced map[diagnose.Cause]bool
 	// flaky holds the reason for each cause that would not replay.
 	flaky map[diagnose.Cause]string
 	// lines holds where the subject makes the calls that are alike.
@@ -60,7 +60,7 @@ func newTally(scenario *model.Scenario, options *Options) *tally {
 	return &tally{
 		Result:   reports.Result{Name: scenario.Name, Backend: scenario.Backend, Findings: []reports.Finding{}, Shard: options.Shard},
 		scenario: scenario, options: options, plain: scenario.Plain != nil && options.Picks == nil,
-		byCause: map[diagnose.Cause]*confirmed{}, flaky: map[diagnose.Cause]string{}, lines: map[string][]int{},
+		byCause: map[diagnose.Cause]*confirmed{}, announced: map[diagnose.Cause]bool{}, flaky: map[diagnose.Cause]string{}, lines: map[string][]int{},
 		gaps: map[model.Gap]bool{}, moves: map[string]bool{}, unplayed: map[string]error{},
 		acquittals: map[oracle.Acquittal]int{}, protecting: map[int]bool{},
 	}

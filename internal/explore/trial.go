@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -35,6 +34,8 @@ type trial struct {
 	detour model.Schedule
 	// reference is the first control. It is dropped when the trial is recorded.
 	reference *model.History
+	// inquiries holds those that were made into its sightings before their turn.
+	inquiries map[sighting]*inquiry
 }
 
 // sighting is one finding in one run.
@@ -61,14 +62,26 @@ func (t *trial) extensible() bool {
 
 // try runs a schedule and judges it. What it shows may be only that the run and its
 // controls waited for different things; it is then run again in a manner that rules that out.
-func (s *search) try(ctx context.Context, w *schedule.Worker, a *arena, plan model.Schedule) (*trial, *schedule.Run, error) {
+func (s *search) try(source *controlSource, plan model.Schedule) (*trial, *schedule.Run, error) {
+	return s.tryBegun(source, plan, s.begin(source.ctx, source.arena.world, schedule.Plan{Schedule: plan, Manner: source.arena.manner}))
+}
+
+// tryBegun is try for a schedule whose first run has been asked for.
+func (s *search) tryBegun(source *controlSource, plan model.Schedule, pending pendingRun) (*trial, *schedule.Run, error) {
+	a := source.arena
 	for manner := a.manner; ; {
-		run, err := s.run(ctx, w, a.world, schedule.Plan{Schedule: plan, Manner: manner})
+		if source.suspected != (diagnose.Cause{}) {
+			source.foreseeAll(plan, manner, 1)
+		} else {
+			// Most runs end as their first control does.
+			source.foresee(plan, manner, 1, 1)
+		}
+		run, err := pending()
 		if err != nil {
 			return nil, nil, err
 		}
 		a.noteOrder(run)
-		t, err := s.assess(ctx, w, a, run)
+		t, err := s.assess(source, run)
 		if err == nil && run.Forgot && len(t.found) == 0 {
 			t.acquittals = append(t.acquittals, oracle.OwnTimer)
 			t.notes = append(t.notes, forgotNote)
@@ -77,6 +90,7 @@ func (s *search) try(ctx context.Context, w *schedule.Worker, a *arena, plan mod
 			return t, run, err
 		}
 		manner = t.manner
+		pending = s.begin(source.ctx, a.world, schedule.Plan{Schedule: plan, Manner: manner})
 	}
 }
 
@@ -84,13 +98,14 @@ const forgotNote = "In some schedules the reconciler stops short of its work, as
 	"racer takes that for a timer of its own running out. Set VirtualTime to have that checked."
 
 // assess judges a run. The trial's manner is the one in which its findings can be believed.
-func (s *search) assess(ctx context.Context, w *schedule.Worker, a *arena, run *schedule.Run) (*trial, error) {
+func (s *search) assess(source *controlSource, run *schedule.Run) (*trial, error) {
+	a := source.arena
 	t := s.newTrial(a, run)
 	// A panic or a hang is no less real for having cut the schedule short, and shows under the shorter one too.
 	if t.trouble != "" || t.unplayed != nil || len(run.Schedule) == 0 && run.Ending >= model.Panicked {
 		return t, nil //nolint:nilerr // The trial carries the reason.
 	}
-	source := &controlSource{search: s, ctx: ctx, worker: w, arena: a, mask: a.mask, cached: true}
+	source.drawn, source.panicked = nil, nil
 	j, err := source.judge(run)
 	if err != nil {
 		return nil, err
@@ -107,7 +122,7 @@ func (s *search) assess(ctx context.Context, w *schedule.Worker, a *arena, run *
 		seen := sighting{cause: j.findings[i].Cause(run.History), identity: j.findings[i].Identity(run.History), loses: j.findings[i].Loses()}
 		t.found = append(t.found, seen)
 		t.manner.Settled = t.manner.Settled || waited
-		t.manner.Thorough = t.manner.Thorough || impatient && s.tally.byCause[seen.cause] == nil && s.tally.suspected != seen.cause
+		t.manner.Thorough = t.manner.Thorough || impatient && s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause
 	}
 	for i := range j.intrusions {
 		t.notes = appendNew(t.notes, diagnose.Intrusion(&j.intrusions[i]))

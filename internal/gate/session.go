@@ -25,6 +25,8 @@ type Presence struct {
 	Resident bool
 	// Idle is set for another process, and reports whether that has done nothing since it was last asked.
 	Idle func() bool
+	// CPU is set for another process that exits by itself, and returns the processor time that it then has used.
+	CPU func() time.Duration
 	// Window, if set, is the least time without a new call after which it may count as quiet.
 	Window time.Duration
 	// Failure, if set, returns the last error that a controller met since it was last asked.

@@ -71,6 +71,8 @@ type Run struct {
 	Impatient bool
 	// Forgot is set if a restart of a reconciler stood in for the time that it asked to wait.
 	Forgot bool
+	// CommandTime is how long the commands that exit by themselves ran, and CommandCPU how much of that they computed.
+	CommandTime, CommandCPU time.Duration
 
 	// concurrent and pause are what World.Learn takes.
 	concurrent bool

@@ -119,6 +119,9 @@ func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, outpu
 		copied <- err
 	}()
 	err = cmd.Wait()
+	if state := cmd.ProcessState; state != nil {
+		watched.used.Store(int64(state.UserTime() + state.SystemTime()))
+	}
 	stopWatching()
 	end()
 	giveUp := time.AfterFunc(drainTime, func() { reader.Close() })

@@ -20,13 +20,19 @@ type activity struct {
 	// leader is the command's process. It is 0 until that has started.
 	leader atomic.Int64
 	ticks  int
+	// used is the processor time of the command, once it has ended.
+	used atomic.Int64
 }
 
 func (a *activity) presence(resident bool) gate.Presence {
+	presence := gate.Presence{Resident: resident, Idle: a.idle}
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
-		return gate.Presence{Resident: resident, Idle: func() bool { return true }, Window: blindWindow}
+		presence.Idle, presence.Window = func() bool { return true }, blindWindow
 	}
-	return gate.Presence{Resident: resident, Idle: a.idle}
+	if !resident {
+		presence.CPU = func() time.Duration { return time.Duration(a.used.Load()) }
+	}
+	return presence
 }
 
 // The fields of /proc/PID/stat that follow the name. The last two count the time of children that have ended.

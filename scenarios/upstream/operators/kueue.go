@@ -53,6 +53,6 @@ func setUpKueue(mgr manager.Manager) error {
 	_, err := core.SetupControllers(mgr, queues, admitted, settings, nil, preemptions, nil)
 	return errors.Join(err, indexer.Setup(ctx, mgr.GetFieldIndexer()), jobframework.SetupIndexes(ctx, mgr.GetFieldIndexer(), jobs...),
 		jobframework.SetupControllers(ctx, mgr, mgr.GetLogger(), jobs...), mgr.Add(requeuer),
-		mgr.Add(scheduler.New(queues, admitted, c, mgr.GetEventRecorderFor("kueue-admission"), scheduler.WithPreemptionExpectations(preemptions))),
+		mgr.Add(scheduler.New(queues, admitted, c, mgr.GetEventRecorderFor("kueue-admission"), scheduler.WithPreemptionExpectations(preemptions))), //nolint:staticcheck // Kueue takes the old recorder.
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { queues.CleanUpOnContext(ctx); return nil })))
 }

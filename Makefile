@@ -30,9 +30,10 @@ lint: ## Lint every module, and type-check for Windows and macOS
 kinds: ## Check the table of defaults and immutable fields against a real server (TESTFLAGS=-learn rewrites it)
 	hack/with-controlplane.sh go -C test test ./conformance -count=1 -run TestDefaultsAndImmutableFields $(TESTFLAGS)
 
-conformance: ## Compare the fake and the collector with the real servers, at length
+conformance: ## Compare the fake, the collector and the catalog's verdicts with the real servers, at length
 	hack/with-controlplane.sh go -C test test ./conformance -timeout 60m -v -requests $(REQUESTS)
 	hack/with-controlplane.sh go -C test test ./collector -timeout 60m -v -run TestAgainstTheRealControllers -graphs $(GRAPHS)
+	hack/with-controlplane.sh go -C test test ./envtest -timeout 60m -run TestTheCatalogOnEnvtest -whole
 
 operators: ## Search KubeRay, Kueue and kube-controller-manager, at length, and confirm the findings on a real server
 	hack/with-controlplane.sh go -C scenarios/upstream run ./cmd/racer-operators run --confirm kuberay kueue controllermanager

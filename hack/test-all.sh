@@ -26,7 +26,8 @@ step() {
 }
 
 # The root module's packages are run from the test module, so that they share its build of Kubernetes.
-step "the test module" test ./...
+# Tests of commands are mostly idle.
+step "the test module" test -parallel 4 ./...
 step "the engine on envtest" test -run 'OnEitherBackend$' "$racer/harness" "$racer/harness/drivers" -backend=envtest
 for module in $(modules); do
 	case $module in . | ./test) ;; *) step "$module" "$module" ./... ;; esac

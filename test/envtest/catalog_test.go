@@ -1,6 +1,7 @@
 package envtest
 
 import (
+	"flag"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -9,28 +10,47 @@ import (
 	"github.com/racer/racer/reports"
 )
 
+var whole = flag.Bool("whole", false, "search all of the catalog on envtest, which takes a quarter of an hour")
+
+// sampled is how many schedules of a correct subject are run on envtest, unless the search is to be whole.
+const sampled = 6
+
 func TestTheCatalogOnEnvtest(t *testing.T) {
 	for _, scenario := range catalog {
 		if scenario.Backend == harness.Fake {
 			continue
 		}
 		t.Run(scenario.Name, func(t *testing.T) {
-			found := explore(t, scenario, onEnvtest)
-			if found.Backend != string(harness.Envtest) || !found.AsExpected() {
-				t.Fatalf("want it as expected on envtest:\n%s", found)
+			switch {
+			case *whole || scenario.Backend == harness.Envtest:
+				wantSameOnBoth(t, scenario)
+			case len(scenario.Expect)+len(scenario.ExpectDeeper) == 0:
+				wantKinds(t, explore(t, scenario, onEnvtest, harness.WithDepth(1), harness.WithRuns(sampled)))
+			default:
+				onFake := explore(t, scenario)
+				if !onFake.AsExpected() {
+					t.Fatalf("want it as expected:\n%s", onFake)
+				}
+				wantReplays(t, scenario, onFake, harness.Envtest)
 			}
-			if scenario.Backend == harness.Envtest {
-				wantReplays(t, scenario, found, harness.Envtest)
-				return
-			}
-			onFake := explore(t, scenario)
-			if !slices.Equal(found.Kinds(), onFake.Kinds()) {
-				t.Errorf("the backends differ:\n%s\n\n%s", onFake, found)
-			}
-			wantReplays(t, scenario, onFake, harness.Envtest)
-			wantReplays(t, scenario, found, harness.Fake)
 		})
 	}
+}
+
+func wantSameOnBoth(t *testing.T, scenario harness.Scenario) {
+	t.Helper()
+	found := explore(t, scenario, onEnvtest)
+	if found.Backend != string(harness.Envtest) || !found.AsExpected() {
+		t.Fatalf("want it as expected on envtest:\n%s", found)
+	}
+	if scenario.Backend == harness.Envtest {
+		wantReplays(t, scenario, found, harness.Envtest)
+		return
+	}
+	if onFake := explore(t, scenario); !slices.Equal(found.Kinds(), onFake.Kinds()) {
+		t.Errorf("the backends differ:\n%s\n\n%s", onFake, found)
+	}
+	wantReplays(t, scenario, found, harness.Fake)
 }
 
 // wantReplays fails unless the trace of each finding, read back from a file, shows the same cause on the backend.

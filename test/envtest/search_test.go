@@ -52,7 +52,7 @@ func TestFindingsSurviveTheDeathOfTheServer(t *testing.T) {
 	}
 	flawed := named(t, "prune-recreated/by-name")
 	flawed.Expect = nil
-	result := explore(t, flawed, onEnvtest, harness.WithRuns(1000), stopAt(func(_, findings int) bool { return findings > 0 }))
+	result := explore(t, flawed, onEnvtest, harness.WithRuns(1000), stopAt(func(_, findings int) bool { return findings == 2 }))
 	if len(result.Findings) != 2 || result.AsExpected() {
 		t.Errorf("want both findings kept:\n%s", result)
 	}

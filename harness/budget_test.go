@@ -135,3 +135,19 @@ func TestFailOnGoesByTheWorstThatACauseCosts(t *testing.T) {
 	})
 	wantKinds(t, explore(t, scenario, harness.WithFailOn("", reports.LosesData)), reports.Unfinished)
 }
+
+func TestEachCauseIsToldOnceAndBeforeItIsConfirmed(t *testing.T) {
+	var told []string
+	result := explore(t, pruning(unguarded), harness.WithStatus(func(status harness.Status) {
+		if status.Found != "" {
+			told = append(told, status.Found)
+			if status.Findings >= len(told) {
+				t.Errorf("%s is told only once it is a finding", status.Found)
+			}
+		}
+	}))
+	if len(told) != len(result.Findings) {
+		t.Errorf("told of %q for:\n%s", told, result)
+	}
+	wantWords(t, strings.Join(told, "\n"), "deleted-unowned DELETE ConfigMap", "with [recreate ConfigMap default/web]")
+}

@@ -29,6 +29,7 @@ type progress struct {
 
 	mu              sync.Mutex
 	name            string
+	nameSince       time.Time
 	done            int
 	before, current counts
 	// remaining is about how long the present scenario's one-move schedules will take.
@@ -64,7 +65,7 @@ func (c *campaign) startProgress(scenarios int) *progress {
 func (p *progress) begin(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.name = oneLine(name)
+	p.name, p.nameSince = oneLine(name), time.Now()
 }
 
 func (p *progress) update(status harness.Status) {
@@ -72,7 +73,7 @@ func (p *progress) update(status harness.Status) {
 	defer p.mu.Unlock()
 	p.current, p.remaining = counts{status.Schedules, status.Findings}, status.Remaining
 	// A quick search is over before anyone could read it.
-	if status.Found == "" || time.Since(p.began) < noticeAfter {
+	if status.Found == "" || time.Since(p.nameSince) < noticeAfter {
 		return
 	}
 	if p.bar != nil {

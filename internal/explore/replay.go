@@ -21,7 +21,7 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 		return nil, fmt.Errorf("the trace's case: %w", err)
 	}
 	own.Plain = nil
-	return within(ctx, &own, Options{WholeStories: options.WholeStories, FailOnTakes: options.FailOnTakes, FailOnLoses: options.FailOnLoses}, func(s *search, ctx context.Context) error {
+	return within(ctx, &own, Options{Workers: options.Workers, WholeStories: options.WholeStories, FailOnTakes: options.FailOnTakes, FailOnLoses: options.FailOnLoses}, func(s *search, ctx context.Context) error {
 		s.asIs = true
 		a, err := s.prepare(ctx, world, false)
 		if err != nil {
@@ -34,6 +34,9 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 		if reason := a.unfit(); reason != "" && len(stored.Schedule) > 0 {
 			s.tally.trouble("in the trace's world, " + reason)
 			return nil
+		}
+		if err := s.hireFor(ctx, a); err != nil {
+			return err
 		}
 		t, run, err := s.try(s.sourceFor(ctx, a), plan)
 		for tries := 1; err == nil && a.anyOrder.Load() && len(t.found) == 0 && tries < anyOrderRepeats; tries++ {

@@ -121,6 +121,10 @@ func (s *search) hire(ctx context.Context, workers int) error {
 	return nil
 }
 
+func (s *search) hireFor(ctx context.Context, a *arena) error {
+	return s.hire(ctx, min(s.options.Workers, usefulWorkers(a.undisturbed, runtime.GOMAXPROCS(0))))
+}
+
 // cluster is the first worker's. It is for the time before the others are hired.
 func (s *search) cluster() *backend.Cluster { return s.crew.all[0].Cluster }
 
@@ -168,7 +172,7 @@ func (s *search) preparePlain(ctx context.Context) (*arena, error) {
 		return nil, err
 	}
 	if s.options.Picks == nil {
-		if err := s.hire(ctx, min(s.options.Workers, usefulWorkers(a.undisturbed, runtime.GOMAXPROCS(0)))); err != nil {
+		if err := s.hireFor(ctx, a); err != nil {
 			return nil, err
 		}
 	}

@@ -107,7 +107,7 @@ func TestTheReadmeWorks(t *testing.T) {
 			// That runs beside this test.
 		case starts("go run ./cmd/racer run "):
 			// As on a machine with only Go.
-			wantText(t, shell(t, root(t), line, 0, "KUBEBUILDER_ASSETS="+t.TempDir()), "4 subject DELETE ConfigMap default/web 200 removed uid B", "not run")
+			wantText(t, shell(t, root(t), line, 0, "KUBEBUILDER_ASSETS="+t.TempDir()), "3 subject DELETE ConfigMap default/web 200 removed uid A", "not run")
 		case starts("racer report"):
 			shell(t, user, line, 1, path)
 			wantText(t, read(t, user, "report.html"), "<html", "deleted a recreated object")
@@ -116,8 +116,8 @@ func TestTheReadmeWorks(t *testing.T) {
 		case starts("racer fuzz"):
 			wantText(t, shell(t, user, line, 0, path), "200 schedules")
 		case starts("racer exec"):
-			// Two schedules are enough to see it work; the examples' own tests run them all.
-			wantText(t, shell(t, filepath.Join(root(t), "examples", "kubectl-prune"), strings.Replace(line, "exec", "exec --runs 4", 1), 1, path), "deleted-replacement")
+			// A few schedules are enough to see it work; the examples' own tests run them all.
+			wantText(t, shell(t, filepath.Join(root(t), "examples", "kubectl-prune"), strings.Replace(line, "exec", "exec --runs 4", 1), 1, path), "deleted-unowned")
 		default:
 			t.Errorf("no test runs %q", line)
 		}

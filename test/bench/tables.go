@@ -20,9 +20,10 @@ type bench struct {
 type search struct {
 	name    string
 	measure func(context.Context, *build) (measurement, error)
-	// grownFrom names a smaller search. This one is compared with that, and
-	// not with the other checkout, since the first release takes hours over it.
+	// grownFrom names a smaller search to compare this one with.
 	grownFrom string
+	// oursOnly is set where the other checkout would not do the same work, or would take hours over it.
+	oursOnly bool
 }
 
 func searchOf(workload string, size int) search {
@@ -33,7 +34,7 @@ func searchOf(workload string, size int) search {
 
 func grown(workload string, from, to int) search {
 	s := searchOf(workload, to)
-	s.grownFrom = searchOf(workload, from).name
+	s.grownFrom, s.oursOnly = searchOf(workload, from).name, true
 	return s
 }
 
@@ -43,7 +44,7 @@ var searches = []search{
 	searchOf("update", 1), searchOf("update", 10),
 	searchOf("reconciler", 1), searchOf("reconciler", 10), grown("reconciler", 10, 100),
 	searchOf("keys", 500),
-	{name: "operator", measure: func(ctx context.Context, b *build) (measurement, error) { return b.operator(ctx) }},
+	{name: "operator", oursOnly: true, measure: func(ctx context.Context, b *build) (measurement, error) { return b.operator(ctx) }},
 }
 
 const otherCheckout = "  other checkout"
@@ -70,7 +71,7 @@ func (b bench) printSearches(ctx context.Context, picked []search) error {
 			growth = fmt.Sprintf("  %.1f times the CPU of %s", ours.cpu.Seconds()/smaller.cpu.Seconds(), s.grownFrom)
 		}
 		fmt.Printf("%-18s %s%s\n", s.name, ours, growth)
-		if b.other == nil || s.grownFrom != "" {
+		if b.other == nil || s.oursOnly {
 			continue
 		}
 		theirs, err := b.withinLimit(ctx, s, b.other)

@@ -103,9 +103,14 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful bool)
 	}
 	var on stage.Stage = stage.NewReal()
 	if w.scenario.VirtualTime {
-		if on, err = stage.NewBubble(careful); err != nil {
+		bubble, err := stage.NewBubble(careful)
+		if err != nil {
 			return nil, err
 		}
+		if world.Traits.careful.Load() {
+			bubble.ExpectLocks()
+		}
+		on = bubble
 	}
 	x := w.newExecution(ctx, world, h, plan, on)
 	x.perform()

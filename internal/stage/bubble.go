@@ -22,8 +22,10 @@ type Bubble struct {
 	// careful is set to find rest by census, which is slow. synctest.Wait is
 	// quick, but never returns while a goroutine waits for a lock that a parked call holds.
 	careful bool
-	id      int
-	agent   int
+	// shortcut is used once it is known that care is needed, which only a census can tell.
+	shortcut shortcut
+	id       int
+	agent    int
 	// signal belongs to the bubble. The other channels do not.
 	signal chan struct{}
 	orders chan func()
@@ -148,9 +150,28 @@ func (b *Bubble) Rest() error {
 	if !b.careful {
 		return b.await(synctest.Wait)
 	}
-	b.met = holdsClock(awaitRest(b.members, &b.away)) != nil || b.met
+	// Whoever left the stage meanwhile only looked blocked. That is mostly over by the next look.
+	const looks = 3
+	for range looks {
+		back := b.away.back.Load()
+		if !b.met || !b.shortcut.rest() {
+			break
+		}
+		if b.away.left.Load() == back {
+			return nil
+		}
+	}
+	var took time.Duration
+	b.met = holdsClock(awaitRest(func() []goroutine {
+		defer func(began time.Time) { took = time.Since(began) }(time.Now())
+		return b.members()
+	}, &b.away)) != nil || b.met
+	b.shortcut.learn(took)
 	return nil
 }
+
+// ExpectLocks tells a careful bubble that its subjects have needed that before.
+func (b *Bubble) ExpectLocks() { b.met = true }
 
 // Relax stops being careful, if that has not been needed so far.
 func (b *Bubble) Relax() { b.careful = b.met }

@@ -2,6 +2,7 @@ package stage_test
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -115,5 +116,33 @@ func TestRestWaitsForAllThatDescendsFromASubject(t *testing.T) {
 		}
 		s.Do(func() { close(release) })
 		s.Close()
+	}
+}
+
+// All but the first of these rests may do without a census.
+func TestABubbleWithLocksIsNeverTakenToRestTooSoon(t *testing.T) {
+	var lock sync.Mutex
+	b := newBubble(t, true)
+	defer b.Close()
+	b.ExpectLocks()
+	lock.Lock()
+	defer lock.Unlock()
+	b.Go(lock.Lock)
+	for round := range 300 {
+		var left atomic.Int32
+		left.Store(20)
+		var hop func()
+		hop = func() {
+			if left.Load()%7 == int32(round%7) {
+				b.Outside(runtime.Gosched)
+			}
+			if left.Add(-1) > 0 {
+				go hop()
+			}
+		}
+		b.Go(hop)
+		if err := b.Rest(); err != nil || left.Load() != 0 {
+			t.Fatalf("in round %d it was at rest with %d goroutines to go: %v", round, left.Load(), err)
+		}
 	}
 }

@@ -142,6 +142,8 @@ func adviseOnSurplus(e *Evidence, deciding *model.Step) string {
 		return "a cache may not show what was just created. Give the object a fixed name, or remember each create until the cache shows it."
 	case kind == reports.Duplicated:
 		return "give the object a fixed name, or record its name before creating it, so that a second try finds the first."
+	case kind == reports.Leaked && !hadFault(e.Run.History) && len(e.Run.Current(e.Finding.Ref).GetOwnerReferences()) > 0:
+		return "the object was made from a stale read. Read live before creating it, or have a later pass remove what is no longer wanted."
 	case kind == reports.Leaked && !hadFault(e.Run.History):
 		return "the object was made from a stale read. Give it an owner reference, or have a later pass remove what is no longer wanted."
 	case kind == reports.Leaked:

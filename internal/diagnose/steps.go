@@ -77,6 +77,17 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
+	// After the damage, a call that changes nothing is told once.
+	idle := map[string]bool{}
+	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
+		if s.Index <= climax || pinned(s) || len(s.Changes) > 0 || !s.BySubject() {
+			return false
+		}
+		call := fmt.Sprint(s.Alike(), s.Site(), s.Status, s.View != nil)
+		again := idle[call]
+		idle[call] = true
+		return again
+	})
 	// Of too many, the writes stay before the reads, and those near the damage before the rest.
 	cost := func(s *model.Step) int {
 		distance := max(s.Index-climax, climax-s.Index)

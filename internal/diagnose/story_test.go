@@ -69,3 +69,11 @@ func TestAStoryIsTheSameWhateverItsUIDsAndGeneratedNames(t *testing.T) {
 		}
 	}
 }
+
+func TestIdlePassesAfterTheDamageAreToldOnce(t *testing.T) {
+	passes := times(8, func(name string) mt.Act { return mt.All(read, mt.Create(name)) })
+	told := diagnose.Tell(evidence(t, race{Run: script{read, mt.Faulty(reports.MoveServerError, remove), passes}, Undisturbed: script{read, remove, passes}}))
+	if reads := slices.DeleteFunc(slices.Clone(told.Steps), func(s reports.Step) bool { return s.Verb != told.Steps[0].Verb }); len(reads) != 2 {
+		t.Errorf("want the read before the failed delete and one after it, got %v", reads)
+	}
+}

@@ -110,9 +110,7 @@ func (j *judge) startedOver() []*pairing {
 
 // rivalWentFirst is false where a move's target exists only once the subject has made it. The serial
 // controls then hold no subject that meets the move before its work is done, and their agreement says nothing.
-func (j *judge) rivalWentFirst() bool {
-	return !slices.ContainsFunc(j.serial[0].Moves, func(move model.Played) bool { return !move.Effective })
-}
+func (j *judge) rivalWentFirst() bool { return j.serial[0].allHappened() }
 
 // object applies rule 3: where the serial controls agree on how the object ends, the run must end so.
 // Where they do not, a subject may have seen the move partway and rightly stopped.

@@ -46,10 +46,14 @@ func compareWith(run *model.Masked, ref kube.Ref, all []*pairing) *Comparison {
 	return c
 }
 
-// refer picks the first control in which the subject sees the moves.
+// refer picks the first control in which the subject sees the moves, if possible one in which they all happened.
 func (c *Comparison) refer(among []*pairing) {
+	i := slices.IndexFunc(among, func(p *pairing) bool { return p.SeesAll && p.allHappened() })
+	if i < 0 {
+		i = slices.IndexFunc(among, func(p *pairing) bool { return p.SeesAll })
+	}
 	if len(among) > 0 {
-		c.reference = among[max(0, slices.IndexFunc(among, func(p *pairing) bool { return p.SeesAll }))]
+		c.reference = among[max(0, i)]
 	}
 }
 

@@ -150,6 +150,10 @@ func (p *pairing) losesIdentity(ref kube.Ref) bool {
 		slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool { return s.SameWork(deletion) && s.View != nil })
 }
 
+func (p *pairing) allHappened() bool {
+	return !slices.ContainsFunc(p.Moves, func(move model.Played) bool { return !move.Effective })
+}
+
 // accepts reports whether the rival's moves on the object went in the control as they did in the run.
 func (p *pairing) accepts(ref kube.Ref) bool {
 	return !slices.ContainsFunc(p.moved[ref], func(step *model.Step) bool {

@@ -34,3 +34,20 @@ func TestTheLikeliestComeFirstAndEachLineGetsItsTurn(t *testing.T) {
 		slices.Reverse(all)
 	}
 }
+
+func TestOnlyALookThatDecidesNothingNewIsAReread(t *testing.T) {
+	call := func(attempt int, verb reports.Verb, name string) *model.Step {
+		step := &model.Step{Attempt: attempt}
+		step.Actor, step.Verb, step.Object = reports.Subject, verb, reports.Ref{Kind: "ConfigMap", Name: name}
+		return step
+	}
+	steps := []*model.Step{
+		call(1, reports.Get, "web"), call(1, reports.Get, "other"), call(1, reports.Get, "web"), call(1, reports.Get, "web"),
+		call(1, reports.Update, "web"), call(1, reports.Get, "web"), call(2, reports.Get, "web"),
+	}
+	for i, want := range []bool{false, false, true, false, false, true, false} {
+		if got := isReread(steps, i); got != want {
+			t.Errorf("call %d: got %v", i, got)
+		}
+	}
+}

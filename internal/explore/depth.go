@@ -183,7 +183,12 @@ func (n *session) followUp(a *arena, t *trial, run *schedule.Run) error {
 	if !t.extensible() {
 		return nil
 	}
-	for _, departure := range n.followUps(run) {
+	followUps := n.followUps(run)
+	if !n.options.Exhaustive && !n.options.EveryGap && lagRepeatsLaterGap(n.scenario, run) {
+		n.represented += len(followUps)
+		return nil
+	}
+	for _, departure := range followUps {
 		if err := n.withFollowUps(a, t.schedule.With(departure)); err != nil {
 			return err
 		}

@@ -145,46 +145,6 @@ func (s *search) declared(run *schedule.Run, ref kube.Ref) []bool {
 	return picked
 }
 
-// repeats tells the moves of the rival whose gap adds nothing to another gap in which the same move is tried.
-type repeats struct {
-	// idle holds the calls that a pass which changed nothing made once again.
-	idle map[*model.Step]bool
-	// written holds the moves that are tried just before a write. That is
-	// what the subject makes of the same move before its first read, if its cache lags.
-	written map[string]bool
-}
-
-func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candidate) repeats {
-	r := repeats{idle: map[*model.Step]bool{}, written: map[string]bool{}}
-	if scenario.HasContracts() {
-		return r
-	}
-	type call struct {
-		gap   model.Gap
-		stack uint64
-	}
-	made, steps := map[call]bool{}, run.Raced()
-	lastChange := run.Last(func(s *model.Step) bool { return len(s.Changes) > 0 })
-	for _, step := range steps {
-		if this := (call{step.Alike(), step.Stack.Key()}); step.BySubject() {
-			r.idle[step] = run.Woken && made[this] && (lastChange == nil || step.Index > lastChange.Index && !step.SameWork(lastChange))
-			made[this] = true
-		}
-	}
-	for _, c := range all {
-		if c.Exposure == model.BeforeWrite && isDerived(c.Move) && !r.idle[c.Step] {
-			r.written[c.Move.Key()] = scenario.StaleReads && !scenario.CollectorInGaps
-		}
-	}
-	return r
-}
-
-func isDerived(move model.Move) bool { return move.IsRival() && move.Kind != reports.MoveCustom }
-
-func (r repeats) has(c model.Candidate) bool {
-	return isDerived(c.Move) && c.Step != nil && (r.idle[c.Step] || c.Exposure == model.AtAnEnd && r.written[c.Move.Key()])
-}
-
 // conduct sums up what the subject did from a step on.
 func conduct(run *schedule.Run, from int) string {
 	var text []byte

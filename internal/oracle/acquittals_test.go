@@ -56,6 +56,28 @@ func TestWhatOtherControllersMakeIsTheirOwn(t *testing.T) {
 	})
 }
 
+func TestWorkForAnInventedOwnerIsNotJudged(t *testing.T) {
+	handOver := mt.RivalHandsOver("web", "invented")
+	after := func(run ...mt.Act) race {
+		return race{
+			Given: mt.Given(mt.Object("owner"), mt.Object("web", mt.OwnedBy("owner"))),
+			Run:   script{controller, read, handOver, mt.Get("invented"), mt.All(run...)}, First: script{controller, handOver, read},
+		}
+	}
+	const acquitted = "acquitted: for an invented owner"
+	shared := after(mt.Create("child", mt.OwnedBy("invented")))
+	shared.First = append(shared.First, mt.Create("child", mt.OwnedBy("owner")))
+	judgeAll(t, map[string]row{
+		"a child":                      {after(mt.Create("child", mt.OwnedBy("invented"))), acquitted},
+		"its status":                   {after(mt.PatchStatus("invented", "Ready")), "stranger invented, " + acquitted},
+		"the real owner's child":       {after(mt.Create("child", mt.OwnedBy("owner"))), "surplus child"},
+		"a child of both":              {after(mt.Create("child", mt.OwnedBy("invented"), mt.OwnedBy("owner"))), "surplus child"},
+		"a name that the real one has": {shared, "altered child"},
+		"the object handed over":       {after(mt.Delete("web")), "destroyed web"},
+		"the invented owner's delete":  {after(mt.Delete("invented")), "destroyed invented, stranger invented"},
+	})
+}
+
 func TestToDeleteGarbageIsNoDamage(t *testing.T) {
 	gone := mt.RivalDeletes("owner")
 	deleting := func(owners ...mt.Edit) race {

@@ -135,6 +135,9 @@ func (j *judge) extraMember(ref kube.Ref) (*Breach, Acquittal) {
 	if len(c.controls) == 0 {
 		return nil, NoSerialOrder
 	}
+	if c.isProp() {
+		return nil, Prop
+	}
 	return c.breach(Surplus), ""
 }
 

@@ -95,6 +95,8 @@ func (c *Comparison) judge() (*Breach, Acquittal) {
 		return nil, Garbage
 	case c.Deletion != nil:
 		return c.breach(Destroyed), ""
+	case c.isProp():
+		return nil, Prop
 	case final == nil:
 		return c.breach(Missing), ""
 	}
@@ -114,11 +116,16 @@ func (c *Comparison) judge() (*Breach, Acquittal) {
 	return c.fields(final, peers)
 }
 
+// withRun returns the run, paired with itself, and its controls.
+func (c *Comparison) withRun() []*pairing {
+	return append([]*pairing{{Control: &Control{Masked: c.run}}}, c.controls...)
+}
+
 // isClusters reports whether the object is another controller's work, which no subject touched.
 // What is wrong with it follows from what is wrong with some other object.
 func (c *Comparison) isClusters() bool {
 	madeByCluster := false
-	for _, p := range append([]*pairing{{Control: &Control{Masked: c.run}}}, c.controls...) {
+	for _, p := range c.withRun() {
 		name := p.name(c.ref)
 		for _, step := range p.Steps {
 			change := step.ChangeOf(name)

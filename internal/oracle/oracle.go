@@ -74,6 +74,7 @@ const (
 	ByField       Acquittal = "by field"
 	RivalsOwn     Acquittal = "the rival's own"
 	ClustersOwn   Acquittal = "the cluster's own"
+	Prop          Acquittal = "for an invented owner"
 	Garbage       Acquittal = "garbage"
 	NoSerialOrder Acquittal = "no serial order"
 	StuckAnyway   Acquittal = "stuck in a serial order too"

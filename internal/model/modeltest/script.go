@@ -80,6 +80,14 @@ func RivalEdits(name string, edits ...Edit) Act {
 	return Rival(reports.MoveEdit, Patch(name, edits...))
 }
 
+// RivalHandsOver is the rival's create of an owner, and its edit that gives that one an object.
+func RivalHandsOver(name, owner string) Act {
+	return func(w *writer) {
+		Rival(reports.MoveDisown, Create(owner), Patch(name, Unset("metadata.ownerReferences"), OwnedBy(owner)))(w)
+		w.Moves[len(w.Moves)-1].Target, w.Schedule[len(w.Schedule)-1].Move.Target = Ref(name), Ref(name)
+	}
+}
+
 // RivalDeletes is the rival's delete of an object.
 func RivalDeletes(name string) Act { return Rival(reports.MoveDelete, Delete(name)) }
 

@@ -55,7 +55,7 @@ func TestCheckStopsBeforeItsTestsDeadline(t *testing.T) {
 
 func TestAShortBudgetGoesToWhatNeedsNoRival(t *testing.T) {
 	scenario := harness.Scenario{Given: given(configMap("web")), Faults: true, Subject: droppingErrors(pruner(unguarded))}
-	result := explore(t, scenario, harness.WithRuns(6))
+	result := explore(t, scenario, harness.WithRuns(3))
 	if len(result.Findings) == 0 || slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.Takes != reports.TakesFault }) {
 		t.Errorf("want only what a fault shows:\n%s", result)
 	}

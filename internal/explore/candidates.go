@@ -34,8 +34,7 @@ func (s *search) mine(all []model.Candidate) (share []model.Candidate) {
 	return share
 }
 
-// likeliestFirst orders candidates for a search that may be cut short. What needs no rival
-// comes first, since that happens every day, then ordinary edits and deletes. Each line of the subject gets its turn.
+// likeliestFirst orders candidates for a search that may be cut short: by band, in which each line of the subject gets its turn.
 func likeliestFirst(candidates []model.Candidate) []model.Candidate {
 	// By name to begin with, since the order of a subject's calls may be chance.
 	slices.SortStableFunc(candidates, func(a, b model.Candidate) int {
@@ -43,31 +42,59 @@ func likeliestFirst(candidates []model.Candidate) []model.Candidate {
 			kube.CompareRefs(a.Move.Target, b.Move.Target), kube.CompareRefs(a.Gap.Object, b.Gap.Object))
 	})
 	type queue struct {
-		site     string
-		exposure model.Exposure
-		takes    reports.Takes
+		site  string
+		band  band
+		takes reports.Takes
+		// kind is set in the everyday band, where each kind meets a line before any meets it twice.
+		kind reports.MoveKind
 	}
 	type ranked struct {
 		model.Candidate
-		band, round int
+		band  band
+		round int
 	}
 	turns, all := map[queue]int{}, make([]ranked, len(candidates))
 	for i, c := range candidates {
-		q := queue{exposure: c.Exposure, takes: model.Schedule{c.Departure}.Takes()}
+		q := queue{band: bandOf(c), takes: model.Schedule{c.Departure}.Takes()}
+		if q.band == everyday {
+			q.kind = c.Move.Kind
+		}
 		if c.Step != nil {
 			q.site = c.Step.Site()
 		}
-		all[i] = ranked{Candidate: c, band: 2 * int(c.Exposure), round: turns[q] + headStart[q.takes]}
-		if c.Move.IsRival() {
-			all[i].band++
-		}
+		all[i] = ranked{Candidate: c, band: q.band, round: turns[q] + headStart[q.takes]}
 		turns[q]++
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(a.band-b.band, a.round-b.round) })
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(int(a.band-b.band), a.round-b.round) })
 	for i := range all {
 		candidates[i] = all[i].Candidate
 	}
 	return candidates
+}
+
+// band is how soon a move is tried.
+type band int
+
+const (
+	// everyday is what any cluster does with no rival. Most real bugs need no more.
+	everyday band = iota
+	beforeWrite
+	beforeRead
+	atAnEnd
+)
+
+func bandOf(c model.Candidate) band {
+	switch kind := c.Move.Kind; {
+	case !c.Move.IsRival() && !c.Move.IsFault():
+		return everyday
+	case c.Exposure == model.AtAnEnd:
+		return atAnEnd
+	case c.Exposure == model.BeforeRead && kind != reports.MoveDelete: // Code that finds its object gone may create it.
+		return beforeRead
+	case c.Move.Variant == "" && (kind == reports.MoveLostReply || kind == reports.MoveServerError || kind == reports.MoveCrash):
+		return everyday
+	}
+	return beforeWrite
 }
 
 // headStart is how many edits of each line go before its first move of another sort.

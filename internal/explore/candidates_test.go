@@ -22,7 +22,14 @@ func TestTheLikeliestComeFirstAndEachLineGetsItsTurn(t *testing.T) {
 	add(reports.MoveEdit, "a", model.BeforeWrite)
 	add(reports.MoveEdit, "b", model.BeforeWrite)
 	add(reports.MoveLostReply, "b", model.BeforeWrite)
-	const want = "lost-reply b, edit a, edit b, edit a, recreate a, create a, edit end"
+	add(reports.MoveLostReply, "b", model.BeforeWrite)
+	add(reports.MoveServerError, "b", model.BeforeWrite)
+	add(reports.MoveThrottle, "b", model.BeforeWrite)
+	add(reports.MoveEdit, "read", model.BeforeRead)
+	add(reports.MoveDelete, "read", model.BeforeRead)
+	add(reports.MoveStaleRead, "read", model.BeforeRead)
+	const want = "stale-read read, lost-reply b, server-error b, lost-reply b, " +
+		"throttle b, delete read, edit a, edit b, edit a, recreate a, create a, edit read, edit end"
 	for range 2 {
 		var got []string
 		for _, c := range likeliestFirst(slices.Clone(all)) {

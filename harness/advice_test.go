@@ -49,7 +49,7 @@ func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {
 		Reconciler: reconcilerOf(droppingErrors(func(ctx context.Context, env *harness.Env) error { return finish(ctx, env, "web") })),
 	})
 	f := onlyFinding(t, result, reports.Unfinished)
-	wantWords(t, f.Fix.Advice, "return the error of the UPDATE of ConfigMap at everyday_test.go:")
+	wantWords(t, f.Fix.Advice, "return the error of the UPDATE of ConfigMap at everyday_test.go:", "dropped on its way through advice_test.go:")
 	wantWords(t, f.ID, "in finish")
 }
 
@@ -71,6 +71,7 @@ func TestAConditionThatIsNeverClearedIsNamed(t *testing.T) {
 	}
 	f := onlyFinding(t, explore(t, reporting(false)), reports.Unfinished)
 	wantWords(t, f.Fix.Advice, "the condition Degraded", "UPDATE of Pod status at advice_test.go:")
+	wantWords(t, f.Title, "set a condition and never corrected it")
 	if f.Takes != reports.TakesFault || f.Loses != reports.LosesStatus {
 		t.Errorf("it takes %q and loses %q", f.Takes, f.Loses)
 	}

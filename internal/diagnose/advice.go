@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/gate"
@@ -40,6 +41,14 @@ func callAt(step *model.Step) string {
 		text += " at " + source.String()
 	}
 	return text
+}
+
+// callFrom adds the caller to that, for a call that may be in a helper.
+func callFrom(step *model.Step) string {
+	if caller := step.Stack.Caller(); caller != nil && caller.File != step.Stack.Source().File {
+		return fmt.Sprintf("%s (called at %s)", callAt(step), caller)
+	}
+	return callAt(step)
 }
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
@@ -92,24 +101,44 @@ func adviseOnDroppedError(e *Evidence, _ *model.Step) string {
 	if !e.Finding.Dropped {
 		return ""
 	}
-	return fmt.Sprintf("return the error of the %s, or ask for a requeue. Nothing else brings the subject back to this work.", callAt(e.Finding.Step))
+	step := e.Finding.Step
+	advice := fmt.Sprintf("return the error of the %s, or ask for a requeue. Nothing else brings the subject back to this work.", callAt(step))
+	if callers := step.Stack.CallersOfSource(); len(callers) > 0 {
+		advice += " If that line does return it, it is dropped on its way through " + joinSources(callers) + "."
+	}
+	return advice
 }
 
-// adviseOnStuckCondition is for a condition that only the run has, or has with another status, and that its subject wrote.
+func joinSources(sources []*reports.Source) string {
+	var places []string
+	for _, source := range sources {
+		places = append(places, source.String())
+	}
+	return strings.Join(places, " and ")
+}
+
 func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
-	f := e.Finding
-	if f.Kind != reports.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil {
+	d := e.Finding.stuckCondition()
+	if d == nil {
 		return ""
+	}
+	return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, so that the next pass corrects it.",
+		d.Path[2].Value, d.After, callAt(e.Finding.Step))
+}
+
+// stuckCondition returns the status or the reason of a condition that the subject wrote and no control ends with, or nil.
+func (f *Finding) stuckCondition() *fieldpath.Difference {
+	if f.Kind != reports.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil {
+		return nil
 	}
 	for _, part := range []string{"status", "reason"} {
 		for _, d := range f.Fields {
 			if d.Path.Below("status", "conditions") && len(d.Path) == 4 && d.Path.Last().Name == part && d.After != "" && d.Path[2].Type == fieldpath.Keyed {
-				return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, the one that succeeds too.",
-					d.Path[2].Value, d.After, callAt(f.Step))
+				return &d
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
 func adviseOnLateWrite(e *Evidence, _ *model.Step) string {
@@ -170,7 +199,7 @@ func adviseOnSkippedStep(e *Evidence, _ *model.Step) string {
 		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
 			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
 				return fmt.Sprintf("the %s runs only in the pass that changed something before it, such as the %s. If that pass ends early, no later one does it. Decide it from what exists.",
-					callAt(skipped), callAt(trigger))
+					callFrom(skipped), callAt(trigger))
 			}
 		}
 	}

@@ -43,8 +43,11 @@ func titleOf(e *Evidence) string {
 	if f.Dropped {
 		return "dropped an error and left its work unfinished"
 	}
+	if f.stuckCondition() != nil {
+		return "set a condition and never corrected it"
+	}
 	if f.Kind == reports.Unfinished && f.Ground == oracle.Outcome && len(f.Fields) > 0 && f.Step != nil && len(f.Step.Changes) > 0 {
-		return "left an object as no serial order does"
+		return "left an object with wrong content"
 	}
 	return titles[f.Kind]
 }

@@ -162,6 +162,12 @@ func (s Stack) Caller() *reports.Source {
 	return nil
 }
 
+// CallersOfSource returns the nearest few frames of the subject's own code above that of Source.
+func (s Stack) CallersOfSource() []*reports.Source {
+	own := s.own(4)
+	return own[min(1, len(own)):]
+}
+
 // Through reports whether the call went through a function whose name holds the text.
 func (s Stack) Through(text string) bool {
 	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {

@@ -26,8 +26,10 @@ step() {
 }
 
 # The root module's packages are run from the test module, so that they share its build of Kubernetes.
-# Tests of commands are mostly idle.
-step "the test module" test -parallel 4 ./...
+# Tests of commands are mostly idle. Ginkgo refuses -parallel, and has its own runner below.
+packages=()
+while read -r package; do packages+=("$package"); done < <(go -C test list ./... | grep -v '/ginkgo$')
+step "the test module" test -parallel 4 "${packages[@]}"
 step "the engine on envtest" test -run 'OnEitherBackend$' "$racer/harness" "$racer/harness/drivers" -backend=envtest
 for module in $(modules); do
 	case $module in . | ./test) ;; *) step "$module" "$module" ./... ;; esac

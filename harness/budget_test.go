@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -123,6 +124,39 @@ func TestADurationIsABoundThatShrinkingShares(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWaitThatTheDurationCannotSitOutIsLeftUntried(t *testing.T) {
+	never := func(_, _ *corev1.ConfigMap) bool { return false }
+	scenario := harness.Scenario{Given: given(configMap("web")), Subject: deletingAndPolling(100*time.Millisecond, never), Timeout: time.Minute}
+	for budget, want := range map[time.Duration]reports.Verdict{time.Minute: reports.Clean, time.Hour: reports.Violated} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			result := explore(t, scenario, harness.WithDuration(budget), harness.WithDepth(1))
+			left := result.Coverage.Left > 0 && strings.Contains(result.String(), "may wait for ever")
+			if took := time.Since(began); took > budget || result.Verdict != want || left != (want == reports.Clean) {
+				t.Errorf("with a budget of %s it took %s:\n%s", budget, took, result)
+			}
+		})
+	}
+}
+
+func TestADurationTooShortForAVerdictNamesOneThatWillDo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		scenario := slowly(pruning(unguarded))
+		result := explore(t, scenario, harness.WithDuration(5*time.Second))
+		advice := regexp.MustCompile(`give the search (\S+) or more`).FindStringSubmatch(result.String())
+		if advice == nil || result.Verdict != reports.Inconclusive {
+			t.Fatal(result)
+		}
+		enough, err := time.ParseDuration(advice[1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result = explore(t, scenario, harness.WithDuration(enough)); result.Schedules == 0 {
+			t.Errorf("with a budget of %s:\n%s", enough, result)
+		}
+	})
 }
 
 func TestFailOnGoesByTheWorstThatACauseCosts(t *testing.T) {

@@ -115,6 +115,11 @@ func (s *search) foldBatch(ctx context.Context, sessions []*session) (done int, 
 		if n.world != nil && s.room() > 0 {
 			s.tally.addWorld(n.world)
 		}
+		if wait, ok := errors.AsType[longWaitError](n.err); ok && s.clock.forced {
+			s.tally.trouble(wait.Error())
+		} else if ok {
+			s.tally.Notes = appendNew(s.tally.Notes, "Left untried: "+wait.Error()+".")
+		}
 		whole, within := n.err == nil, true
 		for _, t := range n.trials {
 			if s.room() <= 0 {

@@ -73,6 +73,8 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 		s.tally.trouble(err.Error())
 	case s.clock.forced && s.clock.expired.Load():
 		s.tally.trouble(s.deadlineReason())
+	case s.clock.expired.Load() && s.tally.Schedules == 0:
+		s.tally.Notes = append(s.tally.Notes, s.clock.tooShortNote())
 	}
 	return s.tally.finish(), nil
 }
@@ -117,6 +119,7 @@ func (s *search) hire(ctx context.Context, workers int) error {
 		}
 		w.Cluster.ShareCRDs(s.cluster())
 		s.crew.add(w)
+		s.clock.overlap = s.crew.hasTimeToSpare()
 	}
 	return nil
 }

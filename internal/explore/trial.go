@@ -50,6 +50,11 @@ func (t *trial) shows(seen sighting) bool {
 	return slices.ContainsFunc(t.found, func(s sighting) bool { return s.cause == seen.cause && s.loses.Compare(seen.loses) <= 0 })
 }
 
+// onlyWaits reports whether all that is wrong with the run is that the subject did not get to its end.
+func (t *trial) onlyWaits(run *schedule.Run) bool {
+	return run.Ending == model.Hung && !slices.ContainsFunc(t.found, func(s sighting) bool { return s.cause.Kind != reports.Unfinished })
+}
+
 // passed reports whether the schedule was judged, and showed nothing at all.
 func (t *trial) passed() bool {
 	return t.extensible() && len(t.found) == 0 && t.reference != nil && t.detour == nil
@@ -88,6 +93,10 @@ func (s *search) tryBegun(source *controlSource, plan model.Schedule, pending pe
 		}
 		if err != nil || t.manner == manner {
 			return t, run, err
+		}
+		// Damage is confirmed whatever that takes. A mere wait may be left untried.
+		if t.manner.Thorough && t.onlyWaits(run) && !s.scenario.VirtualTime && s.clock.lacks(endlessWaits*s.scenario.Timeout) {
+			return nil, nil, longWaitError{plan, s.scenario.Timeout}
 		}
 		manner = t.manner
 		pending = s.begin(source.ctx, a.world, schedule.Plan{Schedule: plan, Manner: manner})

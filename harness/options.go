@@ -80,7 +80,8 @@ func WithDepth(moves int) Option { return func(s *settings) { s.Depth = moves } 
 // deeper ones, with generated worlds in between.
 func WithRuns(schedules int) Option { return func(s *settings) { s.Runs = schedules } }
 
-// WithDuration is [WithRuns] with a budget of time, which shrinking shares. It may run a tenth over, and one run.
+// WithDuration is [WithRuns] with a budget of time, which shrinking shares. It may run a tenth over, and one run,
+// or for as long as it takes to confirm a finding.
 func WithDuration(budget time.Duration) Option { return func(s *settings) { s.Duration = budget } }
 
 // WithSeed seeds the generated worlds and the random schedules. The default is 1.

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -47,14 +48,25 @@ func main() {
 	runtimelog.SetLogger(logr.Discard())
 	size := flag.Int("size", 1, "how many objects or keys the subject works on")
 	rounds := flag.Int("rounds", 1, "how often to do it")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
 	run := workloads[flag.Arg(0)]
 	if run == nil {
 		log.Fatalf("name one of %v", slices.Sorted(maps.Keys(workloads)))
 	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	count, err := run(ctx, *size, *rounds)
 	stop()
+	pprof.StopCPUProfile()
 	if err != nil {
 		log.Fatal(err)
 	}

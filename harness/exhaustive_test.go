@@ -27,7 +27,21 @@ func merging(ctx context.Context, env *harness.Env, o *corev1.ConfigMap, patch s
 	return client.IgnoreNotFound(env.Client.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
-// planted holds subjects whose one flaw hides among many fields or many objects.
+// keepingOneSecret makes a second if its cache lags, and then deletes the first.
+func keepingOneSecret(ctx context.Context, env *harness.Env, name string) error {
+	var list corev1.SecretList
+	if err := env.Client.List(ctx, &list); err != nil || len(list.Items) == 1 {
+		return err
+	}
+	if len(list.Items) > 1 {
+		return client.IgnoreNotFound(env.Client.Delete(ctx, &list.Items[0], byVersion(&list.Items[0])))
+	}
+	secret := &corev1.Secret{}
+	secret.Namespace, secret.GenerateName = "default", name
+	return env.Client.Create(ctx, secret)
+}
+
+// planted holds subjects whose one flaw hides among many fields, objects or gaps.
 func planted() map[string]harness.Scenario {
 	onLarge := func(write func(context.Context, *harness.Env, *corev1.ConfigMap) error) harness.Scenario {
 		return harness.Scenario{Given: given(large("web")), OnlyMoves: movesOf(reports.MoveEdit), Subject: onWeb(write)}
@@ -47,6 +61,10 @@ func planted() map[string]harness.Scenario {
 		return scenario
 	}
 	return map[string]harness.Scenario{
+		"only an idle pass meets what the last busy one made": {
+			Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveTerminate, reports.MoveStaleRead), SubjectOnly: []harness.Selector{{Kind: "ConfigMap"}},
+			Reconciler: perKey(keepingOneSecret),
+		},
 		"one key is written from its old value": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
 			return merging(ctx, env, web, fmt.Sprintf(`{"data":{"key-17":%q}}`, web.Data["key-17"]+"!"))
 		}),

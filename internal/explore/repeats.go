@@ -15,10 +15,12 @@ type repeats struct {
 	// written holds the moves that are tried just before a write. That is
 	// what the subject makes of the same move before its first read, if its cache lags.
 	written map[string]bool
+	// only holds the first gap of each move that only idle calls meet, as one on an object that the last busy pass made.
+	only map[string]model.Gap
 }
 
 func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candidate) repeats {
-	r := repeats{idle: map[*model.Step]bool{}, written: map[string]bool{}}
+	r := repeats{idle: map[*model.Step]bool{}, written: map[string]bool{}, only: map[string]model.Gap{}}
 	if scenario.HasContracts() {
 		return r
 	}
@@ -40,12 +42,24 @@ func newRepeats(scenario *model.Scenario, run *schedule.Run, all []model.Candida
 			r.written[c.Move.Key()] = scenario.StaleReads && !scenario.CollectorInGaps
 		}
 	}
+	met := map[string]bool{}
+	for _, c := range all {
+		met[c.Move.Key()] = met[c.Move.Key()] || c.Step != nil && !r.idle[c.Step]
+	}
+	for _, c := range all {
+		if key := c.Move.Key(); r.idle[c.Step] && !met[key] {
+			met[key], r.only[key] = true, c.Gap
+		}
+	}
 	return r
 }
 
 func isDerived(move model.Move) bool { return move.IsRival() && move.Kind != reports.MoveCustom }
 
 func (r repeats) has(c model.Candidate) bool {
+	if gap, only := r.only[c.Move.Key()]; only && gap == c.Gap {
+		return false
+	}
 	return isDerived(c.Move) && c.Step != nil && (r.idle[c.Step] || c.Exposure == model.AtAnEnd && r.written[c.Move.Key()])
 }
 

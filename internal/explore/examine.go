@@ -48,8 +48,13 @@ func (s *search) examine(ctx context.Context, a *arena, plan model.Schedule, man
 		runs = append(runs, more...)
 	}
 	var shown []*evidence
-	for _, run := range runs {
+	for i, run := range runs {
 		f, err := source.find(run, seen)
+		if f != nil && err == nil && len(shown) > 0 && source.repeats > 0 && cause.Kind == reports.Unfinished {
+			// Another order explains work left undone. If the schedule seldom ends so, a control may do so as seldom.
+			source.repeats = anyOrderRepeats * i
+			f, err = source.find(run, seen)
+		}
 		if err != nil {
 			return &inquiry{err: err}
 		}
@@ -116,10 +121,10 @@ func (s *search) widen(source *controlSource, runs []*schedule.Run, cause diagno
 	for i, control := range controls {
 		mask = mask.Learn(control.History, again[i].History)
 	}
-	// A small map often gives the same order twice, and work left undone is what another order explains.
+	// A small map gives the same order up to seven times in eight, and work left undone is what another order explains.
 	cheap := s.clock.perRun() < 50*time.Millisecond && !s.scenario.VirtualTime
 	if cause.Kind == reports.Unfinished && cheap && !a.anyOrder.Load() {
-		_, err = s.repeat(ctx, a, schedule.Plan{Manner: a.manner}, anyOrderRepeats/2)
+		_, err = s.repeat(ctx, a, schedule.Plan{Manner: a.manner}, 2*anyOrderRepeats)
 	}
 	return mask, err
 }

@@ -105,6 +105,10 @@ func (m *controllerManager) during(ctx context.Context, work func(context.Contex
 	defer cancel(nil)
 	defer context.AfterFunc(m.life, func() { cancel(context.Cause(m.life)) })()
 	err := work(watched)
+	if death := context.Cause(m.life); err != nil && death != nil && !errors.Is(err, death) {
+		// Not every call passes on why its context ended.
+		err = fmt.Errorf("%w: %w", death, err)
+	}
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		return fmt.Errorf("%w%s", err, m.lastWords())
 	}

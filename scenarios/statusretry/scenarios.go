@@ -2,7 +2,8 @@
 //
 // A reconciler makes a volume for a database, and records it in a loop that reads
 // the database afresh. If that was recreated meanwhile, the new one gets the name
-// of a volume that went with the old. The fix is to compare UIDs in the loop.
+// of a volume that went with the old. The fix is to compare UIDs in the loop, and to
+// start from a live read, since a cache may not show the volume that was recorded.
 //
 // Source: https://github.com/operator-framework/operator-lifecycle-manager/issues/3010,
 // which shows no fix.
@@ -38,6 +39,13 @@ func scenario(name, description string, r recorder, expect ...reports.Kind) harn
 }
 
 func (r recorder) provision(ctx context.Context, env *harness.Env, db *database.Database) error {
+	if r.comparesUID {
+		live := &database.Database{}
+		if err := env.APIReader.Get(ctx, db.Key(db.Name), live); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		db = live
+	}
 	if db.Status.Volume != "" {
 		return nil
 	}

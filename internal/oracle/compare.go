@@ -27,7 +27,7 @@ func (v *Verdict) compare(run *model.Masked, controls *Controls) {
 		drawn = append(drawn, p)
 		unmatched = slices.DeleteFunc(unmatched, func(ref kube.Ref) bool { return p.accepts(ref) && p.endsAlike(ref) })
 		failing = failing && !endsAsBadly(run, control)
-		if len(unmatched) == 0 && !failing && surplusMember(run, drawn) == nil {
+		if len(unmatched) == 0 && !failing && surplusMember(run, drawn) == nil && lostMember(run, drawn) == nil {
 			break
 		}
 	}
@@ -45,6 +45,9 @@ func (v *Verdict) compare(run *model.Masked, controls *Controls) {
 	}
 	if extra := surplusMember(run, drawn); extra != nil && !slices.Contains(unmatched, *extra) {
 		v.add(judge.extraMember(*extra))
+	}
+	if lost := lostMember(run, drawn); lost != nil && len(unmatched) == 0 && !failing {
+		v.add(judge.missingMember(*lost))
 	}
 	if failing {
 		v.add(judge.ending())
@@ -139,6 +142,14 @@ func (j *judge) extraMember(ref kube.Ref) (*Breach, Acquittal) {
 		return nil, Prop
 	}
 	return c.breach(Surplus), ""
+}
+
+// missingMember is the other side of that count: each name may be gone in some control, and there still be fewer than any has.
+func (j *judge) missingMember(ref kube.Ref) (*Breach, Acquittal) {
+	if lostMember(j.run, slices.Concat(j.serial, j.startedOver())) == nil {
+		return nil, StartedOver
+	}
+	return compareWith(j.run, ref, slices.DeleteFunc(slices.Clone(j.serial), func(p *pairing) bool { return p.end(ref) == nil })).judge()
 }
 
 func (j *judge) ending() (*Breach, Acquittal) {

@@ -93,6 +93,24 @@ func surplusMember(run *model.Masked, controls []*pairing) *kube.Ref {
 	return nil
 }
 
+// lostMember returns an object that the subject made and that has gone, of a family that is smaller than in every control, or nil.
+func lostMember(run *model.Masked, controls []*pairing) *kube.Ref {
+	all := families(run.History)
+	for _, family := range kube.SortedRefs(all) {
+		count := len(Members(run.History, family))
+		if slices.ContainsFunc(controls, func(p *pairing) bool { return len(Members(p.History, family)) <= count }) {
+			continue
+		}
+		for _, ref := range all[family] {
+			kept := slices.ContainsFunc(controls, func(p *pairing) bool { return len(p.moved[ref]) == 0 && p.end(ref) != nil })
+			if first := run.FirstUnder(ref); kept && first != nil && run.Current(ref) == nil && !run.Ignores(ref) && run.OriginOf(first).Actor == reports.Subject {
+				return &ref
+			}
+		}
+	}
+	return nil
+}
+
 // name returns what the control calls the run's object.
 func (p *pairing) name(ref kube.Ref) kube.Ref {
 	if other, ok := p.renamed[ref]; ok {

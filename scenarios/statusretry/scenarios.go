@@ -2,8 +2,7 @@
 //
 // A reconciler makes a volume for a database, and records it in a loop that reads
 // the database afresh. If that was recreated meanwhile, the new one gets the name
-// of a volume that went with the old. The fix is to compare UIDs in the loop, and to
-// start from a live read, since a cache may not show the volume that was recorded.
+// of a volume that went with the old. The fix is to compare UIDs in the loop.
 //
 // Source: https://github.com/operator-framework/operator-lifecycle-manager/issues/3010,
 // which shows no fix.
@@ -38,16 +37,11 @@ func scenario(name, description string, r recorder, expect ...reports.Kind) harn
 	}
 }
 
-func (r recorder) provision(ctx context.Context, env *harness.Env, db *database.Database) error {
-	if r.comparesUID {
-		live := &database.Database{}
-		if err := env.APIReader.Get(ctx, db.Key(db.Name), live); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-		db = live
-	}
-	if db.Status.Volume != "" {
-		return nil
+func (r recorder) provision(ctx context.Context, env *harness.Env, cached *database.Database) error {
+	// The cache may not yet show the volume that an earlier pass recorded.
+	db := &database.Database{}
+	if err := env.APIReader.Get(ctx, cached.Key(cached.Name), db); err != nil || db.Status.Volume != "" {
+		return client.IgnoreNotFound(err)
 	}
 	volumes, err := db.OwnVolumes(ctx, env.APIReader)
 	if err != nil {

@@ -102,6 +102,8 @@ func TestRule4GeneratedNamesAreAMultiset(t *testing.T) {
 	job := func(edits ...mt.Edit) mt.Act { return mt.Create("job-*", edits...) }
 	small, large, owners := job(size("small")), job(size("large")), mt.Given(mt.Object("a"), mt.Object("b"))
 	ofA, ofB := job(mt.OwnedBy("a")), job(mt.OwnedBy("b"))
+	dropped := script{read, small, disown, read, mt.Delete("job-*1")}
+	replaced := script{read, small, disown, read, mt.Delete("job-*1"), large}
 	judgeAll(t, map[string]row{
 		"another order":           {race{Run: script{large, small}, Undisturbed: script{small, large}}, ""},
 		"another order of owners": {race{Given: owners, Run: script{ofB, ofA}, Undisturbed: script{ofA, ofB}}, ""},
@@ -116,6 +118,11 @@ func TestRule4GeneratedNamesAreAMultiset(t *testing.T) {
 		"both are in one control": {race{
 			Run: script{read, small, disown, read, large}, First: script{disown, read, large}, Both: script{read, small, disown, read, large},
 		}, ""},
+		"each is gone in some control, and all in none": {race{Run: dropped, First: script{disown, read, large}, Both: replaced}, "destroyed job-*1"},
+		"all are gone in one control":                   {race{Run: dropped, First: script{disown, read, large}, Both: dropped}, ""},
+		"all are gone if it starts over": {race{
+			Run: dropped, First: script{disown, read, large}, Both: replaced, StartedOver: dropped,
+		}, "acquitted: started over"},
 	})
 }
 

@@ -22,7 +22,8 @@ var (
 
 // WriteAnnotations writes a GitHub Actions error for each unexpected finding,
 // placed at the subject's line where that is known. If there are more than
-// GitHub keeps, the last one says how many were left out.
+// GitHub keeps, the last one says how many were left out. A warning follows if
+// a budget cut a search short.
 func (r *Report) WriteAnnotations(w io.Writer) error {
 	var lines []string
 	for _, result := range r.results() {
@@ -35,6 +36,10 @@ func (r *Report) WriteAnnotations(w io.Writer) error {
 		lines = append(lines[:shown], fmt.Sprintf(
 			"::error title=racer%%3A %[1]d more findings::%[1]d more findings were left out, since GitHub keeps %[2]d annotations of a step. The report has them all.\n",
 			more, maxAnnotations))
+	}
+	if r.untried() > 0 {
+		summary, _ := r.summary()
+		lines = append(lines, fmt.Sprintf("::warning title=racer%%3A partial search::%s\n", summary))
 	}
 	_, err := io.WriteString(w, strings.Join(lines, ""))
 	return err

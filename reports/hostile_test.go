@@ -114,11 +114,11 @@ func TestHostileJUnitKeepsItsShape(t *testing.T) {
 
 func TestHostileAnnotationsKeepTheirShape(t *testing.T) {
 	lines := slices.Collect(strings.Lines(written(t, hostileReport(hostile, false).WriteAnnotations)))
-	if len(lines) != 2 {
-		t.Fatalf("got %d lines, want one for each unexpected finding", len(lines))
+	if len(lines) != 3 || !strings.HasPrefix(lines[2], "::warning ") {
+		t.Fatalf("got %d lines, want one for each unexpected finding, and a warning for the partial search", len(lines))
 	}
 	shape := regexp.MustCompile(`^::error file=[^:,]+,line=(74|38),title=[^:,]+::.*%250A`)
-	for _, line := range lines {
+	for _, line := range lines[:2] {
 		if !shape.MatchString(line) || strings.Contains(line, "##[") {
 			t.Errorf("got %s", line)
 		}

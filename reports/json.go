@@ -13,14 +13,21 @@ import (
 
 // WriteJSON writes the report as indented JSON, which [Load] reads back.
 func (r *Report) WriteJSON(w io.Writer) error {
-	stored := Report{Version: Version, Scenarios: []*Result{}}
+	type storedResult struct {
+		*Result
+		Partial bool `json:"partial,omitempty"`
+	}
+	stored := struct {
+		Version   int            `json:"version"`
+		Scenarios []storedResult `json:"scenarios"`
+	}{Version, []storedResult{}}
 	for _, result := range r.results() {
 		copied := *result
 		copied.Findings = orEmpty(slices.Clone(result.Findings))
 		for i := range copied.Findings {
 			copied.Findings[i].Steps = orEmpty(copied.Findings[i].Steps)
 		}
-		stored.Scenarios = append(stored.Scenarios, &copied)
+		stored.Scenarios = append(stored.Scenarios, storedResult{&copied, copied.Coverage.Left > 0})
 	}
 	return writeJSON(w, stored)
 }

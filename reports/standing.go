@@ -87,9 +87,21 @@ func (r *Result) headline() string {
 		}
 	}
 	if left := r.Coverage.Left; left > 0 {
-		parts = append(parts, fmt.Sprintf("partial: %s untried", counted(left, "first move")))
+		parts = append(parts, partial(left))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func partial(untried int) string {
+	return fmt.Sprintf("partial: %s untried", counted(untried, "first move"))
+}
+
+// untried counts the first moves that no search of the report reached.
+func (r *Report) untried() (n int) {
+	for _, result := range r.results() {
+		n += result.Coverage.Left
+	}
+	return n
 }
 
 // setting names the backend and the shard.
@@ -177,6 +189,9 @@ func (r *Report) summary() (string, standing) {
 		share{n[standingCaught], "caught as expected"},
 		share{n[standingKnown], "known from the baseline"},
 	))
+	if left := r.untried(); left > 0 {
+		text += "; " + partial(left)
+	}
 	switch {
 	case n[standingFail] > 0:
 		return text, standingFail

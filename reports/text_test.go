@@ -138,3 +138,24 @@ func TestJSONListsAreNeverNull(t *testing.T) {
 		t.Error("WriteJSON changed the report")
 	}
 }
+
+func TestEveryFormatSaysThatASearchWasPartial(t *testing.T) {
+	for _, left := range []int{0, 4711} {
+		result := clean("s")
+		result.Coverage.Left = left
+		for name, write := range formats(reportOf(result)) {
+			got := written(t, write)
+			if says := strings.Contains(got, "partial"); says != (left > 0) || says && !strings.Contains(got, "4711") {
+				t.Errorf("%s, with %d moves left:\n%s", name, left, got)
+			}
+		}
+	}
+}
+
+func TestTheSummaryCountsAllThatIsUntried(t *testing.T) {
+	a, b := clean("a"), clean("b")
+	a.Coverage.Left, b.Coverage.Left = 3, 4
+	if got := text(t, reportOf(a, b), reports.TextOptions{}); !strings.HasSuffix(got, "2 clean; partial: 7 first moves untried\n") {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -94,7 +94,7 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	if e.Finding.Missed == nil {
 		return ""
 	}
-	return fmt.Sprintf("watch %s and queue whatever depends on it (Owns or Watches), and check that no predicate or handler drops this event.", e.Finding.Missed.Changes[0].Ref.Kind)
+	return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", e.Finding.Missed.Changes[0].Ref.Kind)
 }
 
 func adviseOnDroppedError(e *Evidence, _ *model.Step) string {

@@ -164,6 +164,9 @@ func (s *search) newTrial(a *arena, run *schedule.Run) *trial {
 			t.protecting = append(t.protecting, i)
 		}
 	}
+	if run.Outlived {
+		t.notes = appendNew(t.notes, "The command left processes running when it exited. They were killed, so what they would have done is not tested; end a script with `wait` to include it.")
+	}
 	// After an error, code may well return without waiting for its other reads.
 	if run.Late != nil && run.Late.Writes() {
 		t.trouble = lateReason(run)

@@ -27,6 +27,8 @@ type Presence struct {
 	Idle func() bool
 	// CPU is set for another process that exits by itself, and returns the processor time that it then has used.
 	CPU func() time.Duration
+	// Outlived is set with CPU, and reports whether that process succeeded and left children running.
+	Outlived func() bool
 	// Window, if set, is the least time without a new call after which it may count as quiet.
 	Window time.Duration
 	// Failure, if set, returns the last error that a controller met since it was last asked.

@@ -157,9 +157,10 @@ func (x *execution) conclude(l *lane, output []string, outcome subject.Outcome) 
 	if l.task.number > 0 {
 		x.Attempts[l.task.number-1] = model.Attempt{Err: outcome.Err, Output: output}
 	}
-	if used := l.task.session.Presence().CPU; used != nil {
+	if command := l.task.session.Presence(); command.CPU != nil {
 		x.result.CommandTime += time.Since(l.task.began)
-		x.result.CommandCPU += used()
+		x.result.CommandCPU += command.CPU()
+		x.result.Outlived = x.result.Outlived || command.Outlived()
 	}
 	x.calls += l.task.session.Unrecorded()
 	l.task, l.lastErr = nil, outcome.Err

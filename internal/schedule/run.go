@@ -67,6 +67,8 @@ type Run struct {
 	Unsupported []string
 	// Late is a call that a subject sent after it had returned, or nil.
 	Late *model.Call
+	// Outlived is set if a command succeeded and left children running, which were killed.
+	Outlived bool
 	// Impatient is set if a thorough run might have gone on.
 	Impatient bool
 	// Forgot is set if a restart of a reconciler stood in for the time that it asked to wait.

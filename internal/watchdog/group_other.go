@@ -9,3 +9,6 @@ func Detach(*exec.Cmd) {}
 
 // Kill ends the program alone.
 func Kill(cmd *exec.Cmd) { _ = cmd.Process.Kill() }
+
+// HasSurvivors is false, since children cannot be told here.
+func HasSurvivors(*exec.Cmd) bool { return false }

@@ -122,7 +122,9 @@ func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, outpu
 	if state := cmd.ProcessState; state != nil {
 		watched.used.Store(int64(state.UserTime() + state.SystemTime()))
 	}
-	stopWatching()
+	if stopWatching() && err == nil {
+		watched.outlived.Store(watchdog.HasSurvivors(cmd))
+	}
 	end()
 	giveUp := time.AfterFunc(drainTime, func() { reader.Close() })
 	defer giveUp.Stop()

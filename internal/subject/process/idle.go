@@ -22,6 +22,8 @@ type activity struct {
 	ticks  int
 	// used is the processor time of the command, once it has ended.
 	used atomic.Int64
+	// outlived is set if the command succeeded, and exited before its children did.
+	outlived atomic.Bool
 }
 
 func (a *activity) presence(resident bool) gate.Presence {
@@ -31,6 +33,7 @@ func (a *activity) presence(resident bool) gate.Presence {
 	}
 	if !resident {
 		presence.CPU = func() time.Duration { return time.Duration(a.used.Load()) }
+		presence.Outlived = a.outlived.Load
 	}
 	return presence
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,6 +76,38 @@ func TestAPeerRacesTheSubjectFromEitherSide(t *testing.T) {
 			}), c.want...)
 		})
 	}
+}
+
+func TestAPeerThatPausesStillOvertakes(t *testing.T) {
+	pausing := func(ctx context.Context, env *harness.Env) error {
+		time.Sleep(time.Minute)
+		return counting(10, client.MergeFromWithOptimisticLock{})(ctx, env)
+	}
+	wantKinds(t, explore(t, harness.Scenario{
+		Given: given(configMap("web")), Subject: counting(1), Peers: []harness.Peer{{Name: "scaler", Subject: pausing}},
+		OnlyMoves: onlyOrders, VirtualTime: true,
+	}), reports.LostWrite)
+}
+
+func TestARaceThatTimingDecidesIsNotTakenForARandomValue(t *testing.T) {
+	var underWay, tooSlow atomic.Bool
+	unguarded := func(ctx context.Context, env *harness.Env) error {
+		underWay.Store(true)
+		defer underWay.Store(false)
+		return counting(1)(ctx, env)
+	}
+	// Every second time that it could overtake, it is too slow to.
+	uneven := func(ctx context.Context, env *harness.Env) error {
+		if underWay.Load() && tooSlow.Swap(!tooSlow.Load()) {
+			time.Sleep(time.Minute)
+		}
+		return counting(10, client.MergeFromWithOptimisticLock{})(ctx, env)
+	}
+	result := explore(t, harness.Scenario{
+		Given: given(configMap("web")), Subject: unguarded, Peers: []harness.Peer{{Name: "scaler", Subject: uneven}},
+		OnlyMoves: onlyOrders, VirtualTime: true,
+	}, harness.WithWorkers(1))
+	wantInconclusive(t, result, "data.count")
 }
 
 func TestOrdersThatCommuteAreNotTried(t *testing.T) {

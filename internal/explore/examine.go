@@ -117,9 +117,16 @@ func (s *search) widen(source *controlSource, runs []*schedule.Run, cause diagno
 	if err != nil {
 		return a.mask, err
 	}
-	mask := a.mask.Learn(runs[0].History, runs[1].History)
+	mask := a.mask
+	learn := func(one, other *model.History) {
+		// If the subjects went in another order, what differs may be the race itself.
+		if slices.Equal(turnsIn(one), turnsIn(other)) {
+			mask = mask.Learn(one, other)
+		}
+	}
+	learn(runs[0].History, runs[1].History)
 	for i, control := range controls {
-		mask = mask.Learn(control.History, again[i].History)
+		learn(control.History, again[i].History)
 	}
 	// A small map gives the same order up to seven times in eight, and work left undone is what another order explains.
 	cheap := s.clock.perRun() < 50*time.Millisecond && !s.scenario.VirtualTime
@@ -127,6 +134,16 @@ func (s *search) widen(source *controlSource, runs []*schedule.Run, cause diagno
 		_, err = s.repeat(ctx, a, schedule.Plan{Manner: a.manner}, 2*anyOrderRepeats)
 	}
 	return mask, err
+}
+
+// turnsIn returns the lanes in the order in which they made calls, each once for an unbroken row of them.
+func turnsIn(h *model.History) (lanes []string) {
+	for _, step := range h.Steps {
+		if step.BySubject() {
+			lanes = append(lanes, step.Lane)
+		}
+	}
+	return slices.Compact(lanes)
 }
 
 // variation says how two runs of one schedule differ.

@@ -64,7 +64,24 @@ func (x *execution) shortPause() bool {
 	if slices.ContainsFunc(running, func(l *lane) bool { return l.task.presence.Resident }) && p == inAProcess {
 		p.short = x.quietAfter()
 	}
+	if len(x.deferredRequests) > 0 && slices.ContainsFunc(running, x.isBusy) {
+		p.short = max(p.short, x.blockedAfter())
+	}
 	return moving && (held || watching) && x.pause(p.short)
+}
+
+// blockedAfter is how long a subject that is to overtake a call may do nothing, before it is taken to be waiting for
+// that call, as on a lock. A process gets longer, since it also looks idle while a busy machine keeps its answer back.
+func (x *execution) blockedAfter() time.Duration {
+	p, usual := x.patience(), 2*x.world.Traits.pause
+	switch p {
+	case inVirtualTime:
+		return p.short + usual
+	case inAProcess:
+		p.short = p.hopeless
+	}
+	// The timeout of the subject that is held up keeps running.
+	return min(p.short+usual, x.scenario.Timeout/3)
 }
 
 func (x *execution) quietAfter() time.Duration {

@@ -40,7 +40,7 @@ func kueue(crds string) []harness.Scenario {
 		&api.LocalQueue{ObjectMeta: inDefault("team"), Spec: api.LocalQueueSpec{ClusterQueue: "shared"}},
 	}}
 	return []harness.Scenario{story("kueue/submit", "a Job is queued, admitted, run and finished", s,
-		func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, train.DeepCopy()) }, reports.Unfinished)}
+		func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, train.DeepCopy()) }, reports.Unfinished, reports.Resurrected)}
 }
 
 // setUpKueue registers the core controllers, the scheduler and the integration for Jobs.

@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -28,6 +30,8 @@ type Command struct {
 	words   []string
 	dir     string
 	env     []string
+	// home is planned once, and made afresh for each attempt.
+	home func() *homePlan
 }
 
 // Shell returns the words that run a line of shell.
@@ -46,7 +50,8 @@ func New(words []string, dir string, env []string) (*Command, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the command %q cannot be run: %w", words[0], err)
 	}
-	return &Command{program: program, words: words, dir: dir, env: env}, nil
+	home := sync.OnceValue(func() *homePlan { return planHome(append(os.Environ(), env...), under(dir, ".")) })
+	return &Command{program: program, words: words, dir: dir, env: env, home: home}, nil
 }
 
 // RunSetup runs the command once. No trace keeps a set-up's output, so its error has the end of it.
@@ -77,12 +82,12 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 	}
 	defer dog.Stop()
 	home := filepath.Join(dog.Dir, "home")
-	if err := makeHome(home, door.kubeconfig()); err != nil {
+	if err := c.home().make(home, door.kubeconfig()); err != nil {
 		return nil, fmt.Errorf("making the command's home folder: %w", err)
 	}
 
 	cmd := &exec.Cmd{Path: c.program, Args: c.words, Dir: c.dir}
-	cmd.Env = environment(append(cmd.Environ(), c.env...), home)
+	cmd.Env = environment(slices.Concat(cmd.Environ(), c.env, c.home().variablesFor(home)), home)
 	output := &capture{}
 	err = supervise(ctx, dog, cmd, output, watched)
 	return output.lines(strings.NewReplacer(home, "~", door.token, "<token>")), err

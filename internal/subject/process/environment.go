@@ -2,39 +2,14 @@ package process
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 const kubeFolder = ".kube"
 
 func kubeconfigIn(home string) string { return filepath.Join(home, kubeFolder, "config") }
-
-// makeHome makes a home folder for one attempt, since many programs read
-// ~/.kube/config whatever KUBECONFIG says. All else in it is a link into the
-// real one, so that version managers, plugins and settings still work.
-func makeHome(home string, config clientcmdapi.Config) error {
-	content, err := clientcmd.Write(config)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Join(home, kubeFolder), 0o700); err != nil {
-		return err
-	}
-	if actual, err := os.UserHomeDir(); err == nil {
-		entries, _ := os.ReadDir(actual)
-		for _, entry := range entries {
-			// This fails for .kube, which is there already, and on a system without links.
-			_ = os.Symlink(under(actual, entry.Name()), filepath.Join(home, entry.Name()))
-		}
-	}
-	return os.WriteFile(kubeconfigIn(home), content, 0o600)
-}
 
 // clusterPrefixes start the variables with which client-go, helm, Terraform and Ansible find a cluster.
 var clusterPrefixes = []string{"KUBERNETES_", "HELM_KUBE", "HELM_DRIVER_SQL", "KUBE_", "K8S_AUTH_"}
@@ -60,6 +35,10 @@ func environment(inherited []string, home string) []string {
 	direct := strings.TrimPrefix(cmp.Or(values["no_proxy"], values["NO_PROXY"])+",127.0.0.1", ",")
 	if direct == "*,127.0.0.1" {
 		direct = "*"
+	}
+	if values["HOMEPATH"] != "" {
+		drive := filepath.VolumeName(home)
+		kept = append(kept, "HOMEDRIVE="+drive, "HOMEPATH="+home[len(drive):])
 	}
 	return append(kept,
 		"HOME="+home, "USERPROFILE="+home,

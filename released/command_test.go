@@ -50,7 +50,7 @@ func pruneByKubeconfig() error {
 }
 
 // racer runs the command line in the release's folder, checks its exit status, and returns its report.
-func racer(t *testing.T, status int, args ...string) *reports.Report {
+func (r release) racer(t *testing.T, status int, args ...string) *reports.Report {
 	t.Helper()
 	self, err := os.Executable()
 	check(t, err)
@@ -58,7 +58,7 @@ func racer(t *testing.T, status int, args ...string) *reports.Report {
 	check(t, errors.Join(os.Symlink(self, filepath.Join(bin, "racer")), os.Symlink(self, filepath.Join(bin, "prune"))))
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "racer"), append(args, "--format", "json")...)
-	cmd.Dir, cmd.Env, cmd.Stderr = release, append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH")), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = r.path("."), append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH")), &stderr
 	output, err := cmd.Output()
 	if cmd.ProcessState.ExitCode() != status {
 		t.Fatalf("racer %v: want the status %d, got %v:\n%s%s", args, status, err, output, &stderr)
@@ -68,20 +68,31 @@ func racer(t *testing.T, status int, args ...string) *reports.Report {
 	return &report
 }
 
-func TestTheScenarioFileRunsAndItsTraceReplays(t *testing.T) {
-	traces, err := fs.Glob(os.DirFS(release), "out-of-file/*.trace.json")
-	if err != nil || len(traces) != 1 {
-		t.Fatalf("want one trace, got %v, %v", traces, err)
-	}
-	for _, args := range [][]string{{"run", "scenario.yaml"}, {"replay", traces[0], "scenario.yaml"}} {
-		result := racer(t, 0, args...).Scenarios[0]
-		if !slices.Equal(result.Kinds(), []reports.Kind{reports.DeletedReplacement}) {
-			t.Errorf("racer %v:\n%s", args, result)
+func TestTheScenarioFileRunsAndItsTracesReplay(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		stored, err := reports.Load(r.path("out-of-file/report.json"))
+		check(t, err)
+		if result := r.racer(t, 0, "run", "scenario.yaml").Scenarios[0]; !slices.Equal(result.Kinds(), stored.Scenarios[0].Kinds()) {
+			t.Errorf("want %v, got:\n%s", stored.Scenarios[0].Kinds(), result)
 		}
-	}
+		paths, err := fs.Glob(os.DirFS(r.path(".")), "out-of-file/*.trace.json")
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("the file has no traces: %v", err)
+		}
+		for _, path := range paths {
+			trace, err := reports.LoadTrace(r.path(path))
+			check(t, err)
+			result := r.racer(t, 0, "replay", path, "scenario.yaml").Scenarios[0]
+			if !slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return isStored(f, trace) }) {
+				t.Errorf("want %s from %s, got:\n%s", trace.Finding.ID, path, result)
+			}
+		}
+	})
 }
 
 func TestTheFolderOfResultsFailsUnlessTheBaselineIsGiven(t *testing.T) {
-	racer(t, 1, "report", "out")
-	racer(t, 0, "report", "out", "--baseline", "baseline.json")
+	forEachRelease(t, func(t *testing.T, r release) {
+		r.racer(t, 1, "report", "out")
+		r.racer(t, 0, "report", "out", "--baseline", "baseline.json")
+	})
 }

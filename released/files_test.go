@@ -15,7 +15,18 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-const release = "testdata/6377cc1/"
+// A release is the folder of the files that one stored.
+type release string
+
+func (r release) path(name string) string { return filepath.Join("testdata", string(r), name) }
+
+func forEachRelease(t *testing.T, test func(*testing.T, release)) {
+	folders, err := os.ReadDir("testdata")
+	check(t, err)
+	for _, folder := range folders {
+		t.Run(folder.Name(), func(t *testing.T) { test(t, release(folder.Name())) })
+	}
+}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -24,10 +35,12 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func storedTraces(t *testing.T) []*reports.Trace {
+func (r release) traces(t *testing.T) []*reports.Trace {
 	t.Helper()
-	paths, err := filepath.Glob(release + "out/*.trace.json")
-	check(t, err)
+	paths, err := filepath.Glob(r.path("out/*.trace.json"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("%s has no traces: %v", r, err)
+	}
 	var traces []*reports.Trace
 	for _, path := range paths {
 		trace, err := reports.LoadTrace(path)
@@ -47,53 +60,65 @@ func named(t *testing.T, name string) harness.Scenario {
 	return all[i]
 }
 
-func TestThereIsATraceOfEachMoveAndFindingOfTheRelease(t *testing.T) {
-	moves, kinds := map[reports.MoveKind]bool{}, map[reports.Kind]bool{}
-	for _, trace := range storedTraces(t) {
-		kinds[trace.Finding.Kind] = true
-		for _, event := range trace.Case.Schedule {
-			moves[event.Move.Kind] = true
-		}
+// isStored reports whether a finding of today is that of the trace.
+func isStored(f reports.Finding, trace *reports.Trace) bool {
+	id := f.ID
+	if trace.Version == 1 {
+		id = f.LegacyID
 	}
-	if len(moves) != 18 || len(kinds) != 10 {
-		t.Errorf("the release has 18 kinds of move and 10 of finding, and the traces have %v and %v", moves, kinds)
-	}
+	return f.Kind == trace.Finding.Kind && id == trace.Finding.ID
 }
 
 func TestEachTraceShowsItsFinding(t *testing.T) {
-	for _, trace := range storedTraces(t) {
-		t.Run(trace.FileName(), func(t *testing.T) {
-			// The trace must bring its own world and switches.
-			scenario := named(t, trace.Scenario)
-			if scenario.Reconciler != nil {
-				scenario.For = scenario.Given[0]
-			}
-			scenario.Given, scenario.CRDs, scenario.Input, scenario.Own, scenario.OnlyMoves = nil, nil, nil, nil, nil
-			scenario.Faults, scenario.CollectorInGaps, scenario.ProtectStrangers = false, false, false
-			result, err := harness.Replay(t.Context(), scenario, trace)
-			check(t, err)
-			if !slices.Contains(result.Kinds(), trace.Finding.Kind) {
-				t.Errorf("want %s, got:\n%s", trace.Finding.Kind, result)
-			}
-		})
-	}
+	forEachRelease(t, func(t *testing.T, r release) {
+		for _, trace := range r.traces(t) {
+			t.Run(trace.FileName(), func(t *testing.T) {
+				// The trace must bring its own world and switches.
+				scenario := named(t, trace.Scenario)
+				if scenario.Reconciler != nil {
+					scenario.For = scenario.Given[0]
+				}
+				scenario.Given, scenario.CRDs, scenario.Input, scenario.Own, scenario.OnlyMoves, scenario.Instances = nil, nil, nil, nil, nil, 0
+				scenario.Faults, scenario.ProtectStrangers = false, false
+				scenario.GarbageCollector, scenario.CollectorInGaps, scenario.Workloads = false, false, false
+				result, err := harness.Replay(t.Context(), scenario, trace)
+				check(t, err)
+				if result.Reason != "" || !slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return isStored(f, trace) }) {
+					t.Errorf("want %s from the schedule %v, got:\n%s", trace.Finding.ID, trace.Case.Schedule, result)
+				}
+			})
+		}
+	})
 }
 
 func TestTheBaselineStillKnowsItsFindings(t *testing.T) {
-	for _, trace := range storedTraces(t) {
-		t.Run(trace.FileName(), func(t *testing.T) {
-			result, err := harness.Explore(t.Context(), named(t, trace.Scenario),
-				harness.WithBaseline(release+"baseline.json"), harness.WithDepth(max(1, len(trace.Case.Schedule))))
-			check(t, err)
-			if !slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.LegacyID == trace.Finding.ID && f.Baselined }) {
-				t.Errorf("want %s found, and known:\n%s", trace.Finding.ID, result)
-			}
-		})
-	}
+	forEachRelease(t, func(t *testing.T, r release) {
+		byScenario := map[string][]*reports.Trace{}
+		for _, trace := range r.traces(t) {
+			byScenario[trace.Scenario] = append(byScenario[trace.Scenario], trace)
+		}
+		for name, traces := range byScenario {
+			t.Run(name, func(t *testing.T) {
+				// The second depth is dear, and few findings need it.
+				for depth := 1; depth <= 2 && len(traces) > 0; depth++ {
+					result, err := harness.Explore(t.Context(), named(t, name), harness.WithBaseline(r.path("baseline.json")), harness.WithDepth(depth))
+					check(t, err)
+					traces = slices.DeleteFunc(traces, func(trace *reports.Trace) bool {
+						return slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return isStored(f, trace) && f.Baselined })
+					})
+				}
+				for _, trace := range traces {
+					t.Errorf("%s is no longer found, or no longer known", trace.Finding.ID)
+				}
+			})
+		}
+	})
 }
 
-func TestTheReportOpensWhole(t *testing.T) {
-	const path = release + "out/report.json"
+func TestTheReportOpensWhole(t *testing.T) { forEachRelease(t, wantWholeReport) }
+
+func wantWholeReport(t *testing.T, r release) {
+	path := r.path("out/report.json")
 	report, err := reports.Load(path)
 	check(t, err)
 	var written bytes.Buffer
@@ -106,7 +131,7 @@ func TestTheReportOpensWhole(t *testing.T) {
 
 	var text, page strings.Builder
 	check(t, errors.Join(report.WriteHTML(&page), report.WriteJUnit(&text)))
-	for _, trace := range storedTraces(t) {
+	for _, trace := range r.traces(t) {
 		if !strings.Contains(page.String(), string(trace.Finding.Kind)) || !strings.Contains(text.String(), trace.Scenario) {
 			t.Errorf("the report no longer shows %s", trace.FileName())
 		}

@@ -22,7 +22,7 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-// scenarios stands for a user's program, written against the first release. Add to
+// scenarios stands for a user's program, written against the releases. Add to
 // it, but change nothing: the stored files name these scenarios and their calls.
 func scenarios() []harness.Scenario {
 	web := []client.Object{configMap()}
@@ -68,7 +68,7 @@ func scenarios() []harness.Scenario {
 	add("strangers", reports.MoveRecreateStranger, harness.Scenario{
 		Given: web, Subject: onWeb(countPasses), ProtectStrangers: true, Own: []harness.Selector{{Name: "web"}},
 	})
-	return all
+	return slices.Concat(all, functionScenarios(), controllerScenarios())
 }
 
 const finalizer = "example.com/mine"

@@ -30,13 +30,15 @@ type T interface {
 //
 // It saves the trace of each failure under testdata/racer, and replays the
 // traces found there first: commit them, and they are a regression suite.
+// With RACER_WRITE_BASELINE=1 in the environment it accepts what it finds, and updates the baseline: see [WithBaseline].
 // With -short, a search beyond one move in the hand-made world is cut down. With -v it tells of
 // its progress. If the test's deadline draws near it stops, reports what it has, and fails.
 // The result is nil if the scenario is not valid.
 func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 	t.Helper()
 	if scenario.Name == "" {
-		scenario.Name = nameFor(t)
+		// A name of its own, so that it replays no other's traces.
+		scenario.Name = numbered(t, "")
 	}
 	if short := flag.Lookup("test.short"); short != nil && short.Value.String() == "true" {
 		options = append(slices.Clip(options), shorten)
@@ -50,8 +52,16 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 		t.Errorf("racer: %v", err)
 		return nil
 	}
-	c := &checker{t: t, scenario: scenario, options: options, settings: settings, saved: savedTracesOf(t, scenario.Name, settings)}
-	if !c.single() {
+	baseline, err := baselineOf(t, scenario.Name, settings)
+	if err != nil {
+		t.Errorf("racer: %v", err)
+		return nil
+	}
+	c := &checker{
+		t: t, scenario: scenario, options: append(options, baseline.option()), settings: settings,
+		saved: savedTracesOf(t, scenario.Name, settings), baseline: baseline,
+	}
+	if !settings.single() {
 		if result := c.replaySaved(); result != nil {
 			return result
 		}
@@ -96,29 +106,29 @@ func shorten(s *settings) {
 	s.Depth, s.short = 1, true
 }
 
-// unnamed counts, by test, the scenarios that have taken its name.
-var unnamed struct {
+// checked counts the scenarios of each running test, by their name.
+var checked struct {
 	sync.Mutex
-	count map[string]int
+	count map[[2]string]int
 }
 
-// nameFor gives each scenario of a test a name of its own, so that none replays another's traces.
-func nameFor(t T) string {
-	unnamed.Lock()
-	defer unnamed.Unlock()
-	name := t.Name()
-	if unnamed.count == nil {
-		unnamed.count = map[string]int{}
+// numbered returns the test's name, with a number from its second scenario of that name on.
+func numbered(t T, scenario string) string {
+	checked.Lock()
+	defer checked.Unlock()
+	key := [2]string{t.Name(), scenario}
+	if checked.count == nil {
+		checked.count = map[[2]string]int{}
 	}
-	if unnamed.count[name]++; unnamed.count[name] > 1 {
-		return fmt.Sprintf("%s #%d", name, unnamed.count[name])
+	if checked.count[key]++; checked.count[key] > 1 {
+		return fmt.Sprintf("%s #%d", t.Name(), checked.count[key])
 	}
 	t.Cleanup(func() {
-		unnamed.Lock()
-		defer unnamed.Unlock()
-		delete(unnamed.count, name)
+		checked.Lock()
+		defer checked.Unlock()
+		delete(checked.count, key)
 	})
-	return name
+	return t.Name()
 }
 
 type checker struct {
@@ -127,10 +137,18 @@ type checker struct {
 	options  []Option
 	settings *settings
 	saved    savedTraces
+	baseline baselineFile
+	// replayed are the results of the saved traces, and notes what those have to say of the files.
+	replayed []*reports.Result
+	notes    []string
+	outgrown []outgrownTrace
 }
 
-// single reports whether this is one case of the caller's own property test.
-func (c *checker) single() bool { return c.settings.Picks != nil || c.settings.world != nil }
+// outgrownTrace is a saved trace whose schedule the subject no longer has.
+type outgrownTrace struct {
+	path string
+	*reports.Trace
+}
 
 // replaySaved returns the result of the first saved trace that still fails, or nil.
 func (c *checker) replaySaved() *reports.Result {
@@ -146,15 +164,23 @@ func (c *checker) replaySaved() *reports.Result {
 			continue
 		}
 		result, err := Replay(context.Background(), c.scenario, trace, c.options...)
-		switch {
-		case err != nil:
+		if err != nil {
 			c.t.Errorf("racer: replaying %s: %v", path, err)
-		case len(result.Unexpected()) > 0:
+			continue
+		}
+		c.replayed = append(c.replayed, result)
+		switch {
+		case len(result.Unexpected()) > 0 && !c.baseline.writing:
 			c.saved.pointTo(result)
-			c.t.Errorf("racer: the saved trace %s still fails\n\n%s", path, result)
+			c.t.Errorf("racer: the saved trace %s still fails\n\n%s%s", path, result, c.saved.saveIfSearched(result))
 			return result
 		case result.Reason != "":
 			c.t.Errorf("racer: the saved trace %s tests nothing now: %s\nIf the subject has changed on purpose, delete the file.", path, result.Reason)
+		case slices.Contains(result.Notes, explore.TraceCanGo):
+			c.outgrown = append(c.outgrown, outgrownTrace{path, trace})
+		}
+		if slices.Contains(result.Notes, oldSecretsNote) {
+			c.notes = append(c.notes, path+": "+oldSecretsNote)
 		}
 	}
 	return nil
@@ -167,7 +193,7 @@ func (c *checker) explore() *reports.Result {
 		c.t.Errorf("racer: %v", err)
 		return nil
 	}
-	if c.single() {
+	if c.settings.single() {
 		// No one case has to show what the scenario expects.
 		result.Expected, result.ExpectedDeeper = nil, slices.Concat(result.Expected, result.ExpectedDeeper)
 		if property, ok := c.t.(*rapid.T); ok && result.Reason == explore.NoMoveApplied {
@@ -175,7 +201,15 @@ func (c *checker) explore() *reports.Result {
 			property.SkipNow()
 		}
 	} else {
-		result.Notes = append(result.Notes, c.saved.strandedNotes()...)
+		result.Notes = slices.Concat(result.Notes, c.saved.strandedNotes(), c.notes)
+	}
+	for _, old := range c.outgrown {
+		if result.Reason == "" && !old.ShowsIn(result) {
+			result.Notes = append(result.Notes, old.path+": "+explore.TraceCanGo)
+		}
+	}
+	if err := c.baseline.write(result, c.replayed); err != nil {
+		c.t.Errorf("racer: %v", err)
 	}
 	c.saved.pointTo(result)
 	if result.AsExpected() {
@@ -185,6 +219,8 @@ func (c *checker) explore() *reports.Result {
 	}
 	return result
 }
+
+func fromSeed(seed int) Option { return func(s *settings) { s.worldSeed = &seed } }
 
 // Fuzz makes the scenario a native fuzz target, whose inputs choose a world and
 // a schedule. It first does what [Check] does, so a plain go test covers that.
@@ -198,6 +234,7 @@ func Fuzz(f *testing.F, scenario Scenario, options ...Option) {
 	}
 	settings, _ := newSettings(options)
 	saved := savedTracesOf(f, scenario.Name, settings)
+	options = append(slices.Clip(options), WithBaseline(baselineToRead(settings)))
 	f.Add(int32(0), uint64(0), uint64(0), uint64(0))
 	f.Fuzz(func(t *testing.T, seed int32, first, second, third uint64) {
 		single := append(slices.Clip(options), WithSchedule(Schedule{first, second, third}))
@@ -206,7 +243,7 @@ func Fuzz(f *testing.F, scenario Scenario, options ...Option) {
 			if err != nil {
 				t.Fatalf("racer: %v", err)
 			}
-			single = append(single, WithWorld(world))
+			single = append(single, WithWorld(world), fromSeed(int(seed)))
 		}
 		result, err := Explore(t.Context(), scenario, single...)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	"github.com/racer/racer/harness"
@@ -48,7 +49,7 @@ func TestCheckSavesAndReplaysTraces(t *testing.T) {
 	}
 
 	rewritten := pruning(nil)
-	rewritten.Subject = func(ctx context.Context, env *harness.Env) error { return env.Client.Update(ctx, configMap("web")) }
+	rewritten.Subject = func(ctx context.Context, env *harness.Env) error { return env.Client.List(ctx, &corev1.SecretList{}) }
 	wantWords(t, checked(t, rewritten), "tests nothing now", "no longer exists", "DELETE ConfigMap default/web")
 
 	if err := os.WriteFile(saved[0], []byte(`{"version": 1, "scen`), 0o600); err != nil {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,11 @@ import (
 // start. If the context ends, the result holds what was found until then.
 func Explore(ctx context.Context, scenario Scenario, options ...Option) (*reports.Result, error) {
 	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
-		return explore.Explore(ctx, spec, settings.Options)
+		result, err := explore.Explore(ctx, spec, settings.Options)
+		if err == nil {
+			result.Search = searchOf(spec, settings)
+		}
+		return result, err
 	})
 	if err != nil || scenario.instead != nil {
 		return result, err
@@ -28,8 +33,10 @@ func Explore(ctx context.Context, scenario Scenario, options ...Option) (*report
 }
 
 // Replay runs the world and schedule of a trace with the scenario's subject,
-// moves and checks. It is clean if the subject has been mended, and
-// inconclusive if the subject no longer makes the calls that the trace names.
+// moves and checks, and with the values that the scenario's Secrets have now. It is clean if the subject has been mended.
+//
+// If the subject no longer makes the calls that the trace names, the result is that of a search as
+// deep as the trace, and a note says whether the trace can go. It is inconclusive unless that search is whole.
 func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, options ...Option) (*reports.Result, error) {
 	if trace == nil {
 		return nil, errors.New("there is no trace to replay")
@@ -39,7 +46,7 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 	}
 	scenario.Instances = max(scenario.Instances, trace.Case.Instances)
 	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
-		return explore.Replay(ctx, spec, &trace.Case, settings.Options)
+		return replay(ctx, spec, trace, settings)
 	})
 	if err != nil || scenario.instead != nil {
 		return result, err
@@ -49,6 +56,52 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 		result.Expected = []reports.Kind{trace.Finding.Kind}
 	}
 	return result, nil
+}
+
+func replay(ctx context.Context, spec *model.Scenario, trace *reports.Trace, settings *settings) (*reports.Result, error) {
+	result, err := explore.Replay(ctx, spec, &trace.Case, settings.Options)
+	switch {
+	case err != nil:
+		return nil, err
+	case explore.Outdated(result):
+		if result, err = explore.SearchInstead(ctx, spec, trace, result, settings.Options); err != nil {
+			return nil, err
+		}
+	default:
+		settings.replayed = &trace.Case
+	}
+	if trace.Version < reports.TraceVersion && explore.ShowsSecrets(&trace.Case) {
+		result.Notes = append(result.Notes, oldSecretsNote)
+	}
+	result.Search = searchOf(spec, settings)
+	result.Search.OneCase = true
+	return result, nil
+}
+
+const oldSecretsNote = "The trace is of an older racer, and holds the values of Secrets. If they are real, change them, and delete the file."
+
+// searchOf says what a baseline must know of a search, to tell which of its entries that could have shown.
+func searchOf(spec *model.Scenario, settings *settings) *reports.Search {
+	search := &reports.Search{
+		Depth: max(1, settings.Depth), OnlyMoves: spec.OnlyMoves,
+		Budgeted: settings.Runs > 0 || settings.Duration > 0, OneCase: settings.single(),
+	}
+	if search.Budgeted && settings.Depth == 0 || settings.Picks != nil {
+		search.Depth = explore.MaxDepth
+	}
+	for name, on := range map[string]bool{
+		"faults": spec.Faults, "stale-reads": spec.StaleReads, "collector": spec.Collector, "collector-in-gaps": spec.CollectorInGaps,
+		"workloads": spec.Workloads, "protect-strangers": spec.ProtectStrangers, "exhaustive": settings.Exhaustive,
+	} {
+		if on {
+			search.Switches = append(search.Switches, name)
+		}
+	}
+	for _, other := range spec.Subjects[1:] {
+		search.Switches = append(search.Switches, "with "+other.Lane)
+	}
+	slices.Sort(search.Switches)
+	return search
 }
 
 // run does what Explore and Replay share.
@@ -66,7 +119,7 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 	err = subject.Shielded(func() (err error) {
 		if s.instead != nil {
 			if result, err = s.instead(ctx); err == nil {
-				result.Name, result.Expected = s.Name, s.Expect
+				result.Name, result.Expected, result.Search = s.Name, s.Expect, &reports.Search{}
 			}
 			return err
 		}
@@ -74,8 +127,11 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 		if err != nil {
 			return err
 		}
+		if settings.worldSeed != nil {
+			spec.Plain.Seed = settings.worldSeed
+		}
 		if result, err = work(spec, settings); err == nil && settings.confirm {
-			confirm(ctx, spec, result)
+			confirm(ctx, spec, result, settings.replayed)
 		}
 		return err
 	})
@@ -91,8 +147,8 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 	return result, nil
 }
 
-// confirm replays each finding on a real server.
-func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result) {
+// confirm replays each finding on a real server, from its own case unless it comes of replaying one.
+func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, replayed *reports.Case) {
 	onEnvtest := *spec
 	onEnvtest.Backend = string(Envtest)
 	for i := range result.Findings {
@@ -101,7 +157,7 @@ func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result) 
 		if result.Backend == string(Envtest) {
 			continue
 		}
-		again, err := explore.Replay(ctx, &onEnvtest, finding.Case, explore.Options{})
+		again, err := explore.Replay(ctx, &onEnvtest, cmp.Or(replayed, finding.Case), explore.Options{})
 		switch {
 		case err != nil:
 			finding.Confirmation = &reports.Confirmation{Reason: err.Error()}

@@ -18,9 +18,13 @@ type Option func(*settings)
 
 type settings struct {
 	explore.Options
-	backend  Backend
-	world    *World
-	confirm  bool
+	backend Backend
+	world   *World
+	// worldSeed is set if the scenario's generator made that world.
+	worldSeed *int
+	confirm   bool
+	// replayed is the case that the findings come from, if they were not searched for.
+	replayed *reports.Case
 	baseline string
 	// traceDir is nil for the default.
 	traceDir *string
@@ -65,6 +69,9 @@ func newSettings(options []Option) (*settings, error) {
 	return s, nil
 }
 
+// single reports whether this is one case of the caller's own property test.
+func (s *settings) single() bool { return s.Picks != nil || s.world != nil }
+
 // WithBackend chooses the API server, unless the scenario names one.
 func WithBackend(backend Backend) Option { return func(s *settings) { s.backend = backend } }
 
@@ -96,7 +103,7 @@ func WithShard(index, count int) Option {
 // WithConfirm replays each finding of the fake on envtest, and marks it confirmed or not.
 func WithConfirm() Option { return func(s *settings) { s.confirm = true } }
 
-// WithBaseline accepts the findings that a baseline file lists.
+// WithBaseline accepts the findings that a baseline file lists. Without it, [Check] uses testdata/racer/baseline.json if that exists.
 func WithBaseline(path string) Option { return func(s *settings) { s.baseline = path } }
 
 // WithProgress is called as the search goes, never twice at once, with the counts so far.

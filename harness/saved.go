@@ -104,3 +104,11 @@ func (s savedTraces) save(result *reports.Result) (told string) {
 	}
 	return told
 }
+
+// saveIfSearched saves the findings of a search that took the place of a replay.
+func (s savedTraces) saveIfSearched(result *reports.Result) string {
+	if len(result.Coverage.Grid)+result.Coverage.Worlds > 0 {
+		return s.save(result)
+	}
+	return ""
+}

@@ -10,13 +10,11 @@ import (
 // baselineVersion is the version of new baselines. The entries of version 1 name a [Finding.LegacyID].
 const baselineVersion = 2
 
-const oldBaselineNote = "the baseline is of version 1, where an entry also covers new findings that resemble it: " +
-	"write it again with --write-baseline, or in Go with reports.NewBaseline"
+const oldBaselineNote = "the baseline has entries of version 1, each of which covers one finding that resembles it: " +
+	"write it again with --write-baseline, or under go test with RACER_WRITE_BASELINE=1"
 
 // Baseline lists the findings that a project already knows of, so that only new ones fail.
 type Baseline struct {
-	// legacy is set for a file of version 1.
-	legacy  bool
 	entries []baselineEntry
 }
 
@@ -26,6 +24,22 @@ type baselineEntry struct {
 	ID       string `json:"id"`
 	Kind     Kind   `json:"kind"`
 	Title    string `json:"title,omitempty"`
+	// Legacy is set for an entry of version 1.
+	Legacy  bool     `json:"legacy,omitempty"`
+	FoundBy *foundBy `json:"foundBy,omitempty"`
+}
+
+func (e *baselineEntry) source() string { return cmp.Or(e.FoundBy, &foundBy{}).Source }
+
+func (e *baselineEntry) names(f *Finding) bool {
+	if e.Legacy {
+		return e.ID == cmp.Or(f.LegacyID, f.ID)
+	}
+	return slices.Contains(f.allIDs(), e.ID)
+}
+
+func (e *baselineEntry) occursIn(r *Result) bool {
+	return r.Name == e.Scenario && slices.ContainsFunc(r.Findings, func(f Finding) bool { return e.names(&f) })
 }
 
 type storedBaseline struct {
@@ -35,10 +49,10 @@ type storedBaseline struct {
 
 func newBaseline(entries []baselineEntry) *Baseline {
 	order := func(a, b baselineEntry) int {
-		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.ID, b.ID), cmp.Compare(a.source(), b.source()))
 	}
 	slices.SortStableFunc(entries, order)
-	return &Baseline{entries: slices.CompactFunc(entries, func(a, b baselineEntry) bool { return order(a, b) == 0 })}
+	return &Baseline{entries: slices.CompactFunc(entries, func(a, b baselineEntry) bool { return order(a, b) == 0 && a.Legacy == b.Legacy })}
 }
 
 // NewBaseline returns a baseline of the report's findings, less those that
@@ -49,7 +63,7 @@ func NewBaseline(r *Report) *Baseline {
 		for _, f := range result.Findings {
 			if s := result.standingOf(&f); s == standingFail || s == standingKnown {
 				for _, id := range f.allIDs() {
-					entries = append(entries, baselineEntry{result.Name, id, f.Kind, f.Title})
+					entries = append(entries, baselineEntry{Scenario: result.Name, ID: id, Kind: f.Kind, Title: f.Title, FoundBy: result.reach(&f)})
 				}
 			}
 		}
@@ -71,55 +85,58 @@ func LoadBaseline(path string) (*Baseline, error) {
 		if entry.ID == "" {
 			return nil, inFile(path, fmt.Errorf(`entry %d has no "id"`, i+1))
 		}
+		stored.Entries[i].Legacy = entry.Legacy || stored.Version == 1
 	}
-	baseline := newBaseline(stored.Entries)
-	baseline.legacy = stored.Version == 1
-	return baseline, nil
+	return newBaseline(stored.Entries), nil
 }
 
-// Save writes the baseline to path, sorted, as [WriteFile] does. One that was read as version 1 stays so.
+// Save writes the baseline to path, sorted, as [WriteFile] does, in place of what is there: see [UpdateBaseline].
+// One that has only entries of version 1 is saved as that.
 func (b *Baseline) Save(path string) error {
-	version := baselineVersion
-	if b.legacy {
-		version = 1
+	stored := storedBaseline{baselineVersion, orEmpty(slices.Clone(b.entries))}
+	if len(b.entries) > 0 && !slices.ContainsFunc(b.entries, func(e baselineEntry) bool { return !e.Legacy }) {
+		stored.Version = 1
+		for i := range stored.Entries {
+			stored.Entries[i].Legacy = false
+		}
 	}
-	return WriteFile(path, func(w io.Writer) error {
-		return writeJSON(w, storedBaseline{version, orEmpty(b.entries)})
-	})
+	return WriteFile(path, func(w io.Writer) error { return writeJSON(w, stored) })
 }
 
-// Apply sets Baselined on exactly those findings that the baseline lists. If the
-// whole scenario ran to its end, it also notes each entry that no longer occurs.
-// A nil baseline does nothing.
+// Apply sets Baselined on exactly those findings that the baseline lists. It also notes
+// each entry that the search would have shown, and did not. A nil baseline does nothing.
 func (b *Baseline) Apply(r *Result) {
 	if b == nil {
 		return
 	}
+	entries := slices.DeleteFunc(slices.Clone(b.entries), func(e baselineEntry) bool { return e.Scenario != r.Name })
 	for i := range r.Findings {
-		r.Findings[i].Baselined = !slices.ContainsFunc(b.idsOf(&r.Findings[i]), func(id string) bool {
-			return !slices.ContainsFunc(b.entries, func(entry baselineEntry) bool { return entry.Scenario == r.Name && entry.ID == id })
+		r.Findings[i].Baselined = !slices.ContainsFunc(r.Findings[i].allIDs(), func(id string) bool {
+			return !slices.ContainsFunc(entries, func(e baselineEntry) bool { return !e.Legacy && e.ID == id })
 		})
 	}
-	whole := (r.Verdict == Clean || r.Verdict == Violated) && r.Reason == "" && r.Shard == nil && r.Coverage.Left == 0
-	for _, entry := range b.entries {
-		if entry.Scenario != r.Name {
-			continue
-		}
-		if b.legacy {
+	for _, entry := range entries {
+		if entry.Legacy {
 			r.Notes = union(r.Notes, []string{oldBaselineNote})
+			entry.coverOne(r)
 		}
-		occurs := slices.ContainsFunc(r.Findings, func(f Finding) bool { return slices.Contains(b.idsOf(&f), entry.ID) })
-		if !occurs && whole {
+		if !entry.occursIn(r) && r.wouldShow(entry.FoundBy) {
 			r.Notes = union(r.Notes, []string{fmt.Sprintf("the baseline entry %q no longer occurs", entry.ID)})
 		}
 	}
 }
 
-func (b *Baseline) idsOf(f *Finding) []string {
-	if b.legacy {
-		return []string{cmp.Or(f.LegacyID, f.ID)}
+// coverOne lets an entry of version 1 accept one of the findings that resemble it: if it can, one of its own title.
+func (e *baselineEntry) coverOne(r *Result) {
+	var chosen *Finding
+	for i := range r.Findings {
+		if f := &r.Findings[i]; e.names(f) && r.standingOf(f) == standingFail && (chosen == nil || chosen.Title != e.Title && f.Title == e.Title) {
+			chosen = f
+		}
 	}
-	return f.allIDs()
+	if chosen != nil {
+		chosen.Baselined = true
+	}
 }
 
 func (f *Finding) allIDs() []string { return append([]string{f.ID}, f.OtherIDs...) }

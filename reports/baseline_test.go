@@ -76,10 +76,13 @@ func TestEachVersionOfABaselineMatchesItsOwnIDs(t *testing.T) {
 		return result
 	}
 
-	for _, old := range []*reports.Result{apply(baselineV1, "legacy/sweep", known, fresh), apply(baselineV1, "legacy/sweep", deletedReplacement())} {
+	for _, old := range []*reports.Result{apply(baselineV1, "legacy/sweep", known), apply(baselineV1, "legacy/sweep", deletedReplacement())} {
 		if !old.AsExpected() || len(old.Notes) != 1 || !strings.Contains(old.Notes[0], "--write-baseline") {
 			t.Errorf("version 1 must cover what it did, with a note:\n%s", old)
 		}
+	}
+	if unexpected := apply(baselineV1, "legacy/sweep", known, fresh).Unexpected(); len(unexpected) != 1 || unexpected[0].ID != fresh.ID {
+		t.Errorf("an entry of version 1 must cover one finding, and leaves %v", unexpected)
 	}
 	if other := apply(baselineV1, "unlisted", known); other.AsExpected() || len(other.Notes) > 0 {
 		t.Errorf("version 1 bears on a scenario that it does not list:\n%s", other)

@@ -32,8 +32,7 @@ func AllKinds() []Kind {
 // Valid reports whether k is a kind that this release knows.
 func (k Kind) Valid() bool { return slices.Contains(AllKinds(), k) }
 
-// Finding is one cause of damage, with the smallest story that shows it. Its
-// text holds no Secret values; those are only in Case.
+// Finding is one cause of damage, with the smallest story that shows it. It holds no Secret values.
 type Finding struct {
 	Kind Kind `json:"kind"`
 	// ID names the cause within its scenario. It holds no line number, so it

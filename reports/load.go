@@ -179,7 +179,7 @@ func unreported(traces []*Trace, reported []*Result) []*Result {
 		listed[key] = true
 		if byScenario[scenario] == nil {
 			byScenario[scenario] = &Result{
-				Name: t.Scenario, Backend: t.Backend, Origin: t.Origin, Verdict: Violated,
+				Name: t.Scenario, Backend: t.Backend, Origin: t.Origin, Verdict: Violated, Search: &Search{OneCase: true},
 				Notes: []string{"read from traces that no report lists, so what their run covered is not known"},
 			}
 			results = append(results, byScenario[scenario])

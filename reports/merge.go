@@ -104,6 +104,7 @@ func mergeShards(key campaign, shards []*Result) *Result {
 	}
 	m.SortFindings()
 	m.mergeSeeds(shards)
+	m.Search = shards[0].Search
 	reasons := shardReasons(shards)
 	incomplete := len(shards) < key.shards
 	if incomplete {

@@ -5,7 +5,7 @@ import "slices"
 // Version is the format version of the reports that this release writes, and TraceVersion that of its traces.
 const (
 	Version      = 1
-	TraceVersion = 2
+	TraceVersion = 3
 )
 
 // Report gathers the results of one or more scenarios.
@@ -55,6 +55,8 @@ type Result struct {
 	Shard *Shard `json:"shard,omitempty"`
 	// Origin tells apart commands and scenario files that have the same name.
 	Origin string `json:"origin,omitempty"`
+	// Search says how the scenario was searched. An old report has none.
+	Search *Search `json:"search,omitempty"`
 	// DeletionTable is set for a deletion guard.
 	DeletionTable *DeletionTable `json:"deletionTable,omitempty"`
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-// The files under testdata/v1 and v2 stand for what users have saved. They are never rewritten.
+// The files under testdata/v1, v2 and v3 stand for what users have saved. They are never rewritten.
 const (
 	reportV1   = "testdata/v1/report.json"
 	traceV1    = "testdata/v1/widget.trace.json"
 	baselineV1 = "testdata/v1/baseline.json"
 	baselineV2 = "testdata/v2/baseline.json"
 	traceV2    = "testdata/v2/counter.trace.json"
+	traceV3    = "testdata/v3/secret.trace.json"
 )
 
 // leaves maps the path of each JSON value that holds no other to its text.
@@ -46,7 +47,7 @@ func checkWhole(t *testing.T, samplePath, again string) {
 	got := leaves("", again, map[string]string{})
 	for path, want := range leaves("", contents(t, samplePath), map[string]string{}) {
 		// A trace is saved in the newest version.
-		if got[path] != want && (path != ".version" || samplePath != traceV1) {
+		if got[path] != want && (path != ".version" || !strings.HasSuffix(samplePath, ".trace.json")) {
 			t.Errorf("%s: %s is %q, want %s", samplePath, path, got[path], want)
 		}
 	}
@@ -129,10 +130,12 @@ func FuzzLoadBaseline(f *testing.F) {
 	}, contents(f, baselineV1), contents(f, baselineV2))
 }
 
-func TestATraceOfVersion2OpensWhole(t *testing.T) {
-	trace, err := reports.LoadTrace(traceV2)
-	must(t, err)
-	scratch := filepath.Join(t.TempDir(), "again.json")
-	must(t, trace.Save(scratch))
-	checkWhole(t, traceV2, contents(t, scratch))
+func TestLaterTracesOpenWhole(t *testing.T) {
+	for _, path := range []string{traceV2, traceV3} {
+		trace, err := reports.LoadTrace(path)
+		must(t, err)
+		scratch := filepath.Join(t.TempDir(), "again.json")
+		must(t, trace.Save(scratch))
+		checkWhole(t, path, contents(t, scratch))
+	}
 }

@@ -17,7 +17,7 @@ type Trace struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// Case is a world and a schedule: all that a replay needs besides the subject.
+// Case is a world and a schedule: all that a replay needs besides the scenario.
 type Case struct {
 	// CRDs and Given are Kubernetes objects.
 	CRDs  []json.RawMessage `json:"crds,omitempty"`
@@ -34,8 +34,25 @@ type Case struct {
 	// Workloads records that switch. Instances is how many copies of the subject raced, if more than one.
 	Workloads bool `json:"workloads,omitempty"`
 	Instances int  `json:"instances,omitempty"`
-	// Private is set if the world held a Secret before it was shrunk. Only its owner can read the saved trace.
+	// Depth is that of a search which tries the schedule. A trace before version 3 has none.
+	Depth int `json:"depth,omitempty"`
+	// WorldSeed is set if the world was generated, and generates it again.
+	WorldSeed *int `json:"worldSeed,omitempty"`
+	// Secrets says where in the scenario a replay finds what the case holds as "{secret 1}", "{secret 2}" and so on.
+	Secrets []SecretSource `json:"secrets,omitempty"`
+	// Private is set in a trace of version 2 that holds the values of Secrets.
 	Private bool `json:"private,omitempty"`
+}
+
+// SecretSource is a field of the scenario's world, as that is after the set-up.
+type SecretSource struct {
+	// Object is empty for the world's input.
+	Object Ref `json:"object,omitzero"`
+	// Path holds the keys and list indexes that lead to the field.
+	Path []string `json:"path,omitempty"`
+	// Decoded asks for the text that the field holds in base64, and Escaped for the text as JSON spells it.
+	Decoded bool `json:"decoded,omitempty"`
+	Escaped bool `json:"escaped,omitempty"`
 }
 
 // Event is one move in one gap.

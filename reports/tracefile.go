@@ -22,6 +22,13 @@ func (r *Result) Trace(i int) *Trace {
 	return t
 }
 
+// ShowsIn reports whether the result has the trace's finding.
+func (t *Trace) ShowsIn(r *Result) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return slices.Contains(f.allIDs(), t.Finding.ID) || t.Finding.LegacyID == "" && f.LegacyID == t.Finding.ID
+	})
+}
+
 const traceSuffix = ".trace.json"
 
 // FileName returns a name for the trace's file that is safe on every system.
@@ -40,7 +47,7 @@ func slug(text string, limit int) string {
 }
 
 // Save writes the trace to path, as [WriteFile] does. Only its owner can read
-// the file if the case is private or holds a Secret.
+// the file if the case may hold a Secret's value, as one that was loaded from an old trace does.
 func (t *Trace) Save(path string) error {
 	stored := *t
 	stored.Version = TraceVersion
@@ -48,7 +55,7 @@ func (t *Trace) Save(path string) error {
 	stored.Case.Given = orEmpty(t.Case.Given)
 	stored.Case.Schedule = orEmpty(t.Case.Schedule)
 	mode := fs.FileMode(0o644)
-	if t.Case.Private || t.Case.holdsSecret() {
+	if t.Case.Private || len(t.Case.Secrets) == 0 && t.Case.holdsSecret() {
 		mode = 0o600
 	}
 	return writeFile(path, mode, func(w io.Writer) error { return writeJSON(w, stored) })

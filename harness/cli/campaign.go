@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/reports"
 )
 
@@ -66,12 +67,12 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 			share = max(time.Until(deadline)/time.Duration(len(targets)-i), time.Millisecond)
 		}
 		progress.begin(t.Name)
-		result, err := c.search(ctx, t, share, len(targets) > 1, progress.update)
+		result, err := c.search(explore.SharingSecrets(ctx, &t.secrets), t, share, len(targets) > 1, progress.update)
 		if err != nil {
 			refusals = append(refusals, err)
-			result = c.noVerdict(t, err.Error())
+			result = c.noVerdict(t, t.secrets.Hide(err.Error())[0])
 		}
-		result.Origin = t.origin.digest(c.output.folder)
+		t.label(result, c.output.folder)
 		progress.end(result)
 		report.Scenarios = append(report.Scenarios, result)
 	}
@@ -133,9 +134,9 @@ func (c *campaign) deliver(report *reports.Report, targets []target, named bool)
 	trouble := c.output.applyBaseline(c.app, report)
 	for i, result := range report.Scenarios {
 		for j := range result.Findings {
-			result.Findings[j].Replay = withoutSecrets(c.commandToGetTrace(&targets[i], result), &result.Findings[j])
+			result.Findings[j].Replay = targets[i].withoutSecrets(c.commandToGetTrace(&targets[i], result))
 		}
-		trouble = append(trouble, c.output.saveTraces(result, func(path string) []string { return replayWords(path, &targets[i]) })...)
+		trouble = append(trouble, c.output.saveTraces(result, &targets[i])...)
 	}
 	trouble = append(trouble, c.output.saveReport(c.app, report, c.shard)...)
 	c.conclude(&c.output, report, named, trouble)

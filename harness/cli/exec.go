@@ -16,7 +16,6 @@ import (
 
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/subject/process"
-	"github.com/racer/racer/reports"
 )
 
 func (a *app) execCommand() *cobra.Command {
@@ -29,8 +28,6 @@ Exit status 0 is success; any other earns another attempt.`,
 		Example: "  " + programName() + " exec --setup 'kubectl apply -f old/' -- kubectl apply -f new/ --prune -l app=demo",
 	}
 	c, subject := a.newCampaign(cmd, false), addCommandFlags(cmd)
-	given := cmd.Flags().StringArray("given", nil, "start with the objects in `PATH`: a file, a folder, or - for standard input")
-	setups := cmd.Flags().StringArray("setup", nil, "run `SHELL-COMMAND` once, unraced; what it leaves counts as given")
 	name := cmd.Flags().String("name", "", "the scenario's `NAME` in reports and baselines (default: the command's first words)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -44,10 +41,7 @@ Exit status 0 is success; any other earns another attempt.`,
 		if err := c.check(); err != nil {
 			return err
 		}
-		file := &scenariofile.File{Name: cmp.Or(*name, nameOfCommand(args)), Command: args, Setup: inOrder(*setups)}
-		for _, path := range *given {
-			file.Given = append(file.Given, scenariofile.Manifest{Path: path})
-		}
+		file := &scenariofile.File{Name: cmp.Or(*name, nameOfCommand(args)), Command: args}
 		t, err := subject.target(file, a.stdin)
 		if err != nil {
 			return err
@@ -74,8 +68,7 @@ func commandOrigin(file *scenariofile.File, t *target) origin {
 			}
 		}
 	}
-	// Even a digest would let a reader of the report guess at a password.
-	return origin{path: ".", words: withoutSecrets(words, &reports.Finding{})}
+	return origin{path: ".", words: words}
 }
 
 var subcommandOrScript = regexp.MustCompile(`^([a-z][a-z-]*|[\w./-]*\w\.[a-z]+)$`)
@@ -101,13 +94,15 @@ func inOrder(lines []string) scenariofile.Words {
 type commandFlags struct {
 	set                                           *pflag.FlagSet
 	protectStrangers, raceHelmRecords, untilQuiet bool
-	own, protect, ignore, changes                 []string
+	given, setups, own, protect, ignore, changes  []string
 	timeout                                       time.Duration
 	attempts, maxCalls                            int
 }
 
 func addCommandFlags(cmd *cobra.Command) *commandFlags {
 	f := &commandFlags{set: pflag.NewFlagSet("command", pflag.ContinueOnError)}
+	f.set.StringArrayVar(&f.given, "given", nil, "start with the objects in `PATH`: a file, a folder, or - for standard input")
+	f.set.StringArrayVar(&f.setups, "setup", nil, "run `SHELL-COMMAND` once, unraced; what it leaves counts as given")
 	f.set.BoolVar(&f.protectStrangers, "protect-strangers", false, "the command must not change or delete what it, or its set-up, did not create")
 	f.set.StringArrayVar(&f.own, "own", nil, "count these given `OBJECTS` as the command's own: labels such as app=demo, or KIND[/NAMESPACE]/NAME")
 	f.set.StringArrayVar(&f.protect, "protect", nil, "the command must not change or delete these `OBJECTS`")
@@ -130,7 +125,10 @@ func (f *commandFlags) words() []string {
 // target completes the file with the flags.
 func (f *commandFlags) target(file *scenariofile.File, stdin io.Reader) (target, error) {
 	file.ProtectStrangers, file.RaceHelmRecords = f.protectStrangers, f.raceHelmRecords
-	file.UntilQuiet, file.Change = f.untilQuiet, inOrder(f.changes)
+	file.UntilQuiet, file.Setup, file.Change = f.untilQuiet, inOrder(f.setups), inOrder(f.changes)
+	for _, path := range f.given {
+		file.Given = append(file.Given, scenariofile.Manifest{Path: path})
+	}
 	file.Timeout, file.Attempts, file.MaxCalls = f.timeout.String(), &f.attempts, &f.maxCalls
 	for _, group := range []struct {
 		flag string
@@ -150,5 +148,9 @@ func (f *commandFlags) target(file *scenariofile.File, stdin io.Reader) (target,
 		return target{}, err
 	}
 	tail := append([]string{"--"}, file.Command...)
-	return target{Scenario: scenarioOf(scenario), isCommand: true, given: scenario.Given, inSearch: tail, inReplay: append(f.words(), tail...)}, nil
+	makesWorld := func(name string) bool { return name == "given" || name == "setup" }
+	return target{
+		Scenario: scenarioOf(scenario), isCommand: true, given: scenario.Given, inSearch: tail, worldWords: flagWords(f.set, makesWorld),
+		inReplay: append(flagWords(f.set, func(name string) bool { return !makesWorld(name) }), tail...),
+	}, nil
 }

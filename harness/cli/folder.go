@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racer/racer/internal/folderlock"
 	"github.com/racer/racer/reports"
 )
 
@@ -17,14 +18,14 @@ import (
 const earlierFolder = ".earlier"
 
 // saveTraces saves each finding's trace, and gives the finding the command that replays it.
-func (o *output) saveTraces(result *reports.Result, replay func(path string) []string) (trouble []error) {
+func (o *output) saveTraces(result *reports.Result, t *target) (trouble []error) {
 	for i := range result.Findings {
 		if o.folder == "" || result.Findings[i].Case == nil {
 			continue
 		}
 		trace := result.Trace(i)
 		path := filepath.Join(o.folder, trace.FileName())
-		trace.Finding.Replay = withoutSecrets(replay(path), &trace.Finding)
+		trace.Finding.Replay = t.replayWords(path, trace)
 		if err := trace.Save(path); err != nil {
 			trouble = append(trouble, err)
 		} else {
@@ -46,7 +47,7 @@ func (o *output) saveReport(a *app, report *reports.Report, shard *reports.Shard
 	path := filepath.Join(o.folder, name)
 	// If the folder cannot be made, the writing below says so.
 	_ = os.MkdirAll(o.folder, 0o755)
-	defer lockFolder(o.folder)()
+	defer folderlock.Lock(o.folder)()
 	saved, replaced := &reports.Report{}, &reports.Report{}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if earlier, err := readReport(path); err == nil {

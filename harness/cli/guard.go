@@ -48,6 +48,9 @@ With --expect, a cell that differs from the file is a finding.`,
 			}
 			result.Name, result.Notes = flags.name+" "+s.object, append(result.Notes, plan.world.Notes...)
 			result.Origin = origin{path: ".", words: args}.digest(out.folder)
+			if result.Search != nil {
+				result.Search.Source = origin{path: ".", words: args}.digest(".")
+			}
 			for i := range result.Findings {
 				result.Findings[i].Replay = commandToGuardAgain(cmd, args)
 			}

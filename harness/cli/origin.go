@@ -4,6 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+
+	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/reports"
 )
 
 // origin is where a scenario came from. Two commands or two files may have the
@@ -13,6 +16,22 @@ type origin struct {
 	path string
 	// words are what defines a command's scenario besides.
 	words []string
+}
+
+// label says in a result where it came from.
+func (t *target) label(result *reports.Result, folder string) {
+	from := t.origin
+	if from.path != "" && from.words != nil {
+		// Even a digest would let a reader of the report guess at a password. A command that never ran has not shown which word is one.
+		from.words, result.Name = t.usersWords(from.words), t.usersWords([]string{result.Name})[0]
+		if result.Search == nil || result.Schedules == 0 && len(result.Findings) == 0 && result.Reason == explore.Interrupted {
+			from.words = []string{}
+		}
+	}
+	result.Origin = from.digest(folder)
+	if result.Search != nil {
+		result.Search.Source = from.digest(".")
+	}
 }
 
 // digest is empty for a scenario of the catalog. It takes the path as seen from

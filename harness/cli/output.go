@@ -46,7 +46,7 @@ func (o *output) addTo(cmd *cobra.Command, folderUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.folder, "out", "", folderUsage)
 	flags.StringVar(&o.baselinePath, "baseline", "", "accept the findings that `FILE` lists")
-	flags.StringVar(&o.newBaselinePath, "write-baseline", "", "accept the unexpected findings, and list them in `FILE`")
+	flags.StringVar(&o.newBaselinePath, "write-baseline", "", "accept the unexpected findings, and add them to `FILE`; an entry goes only if the search disproves it")
 	_ = cmd.MarkFlagDirname("out")
 }
 
@@ -76,12 +76,15 @@ func (o *output) applyBaseline(a *app, report *reports.Report) (trouble []error)
 	case slices.ContainsFunc(report.Scenarios, func(r *reports.Result) bool { return !judged(r) && r.Verdict != reports.NotRun }):
 		a.say("%s was not written: a scenario has no verdict, so findings could be missing from it.", o.newBaselinePath)
 	default:
-		fresh := reports.NewBaseline(report)
-		if err := fresh.Save(o.newBaselinePath); err != nil {
+		fresh, dropped, err := reports.UpdateBaseline(o.newBaselinePath, report, o.baseline)
+		if err != nil {
 			trouble = append(trouble, err)
-		} else {
-			baseline = fresh
-			a.say("Wrote the baseline %s.", o.newBaselinePath)
+			break
+		}
+		baseline = fresh
+		a.say("Wrote the baseline %s.", o.newBaselinePath)
+		for _, entry := range dropped {
+			a.say("Dropped %s, which no longer occurs.", entry)
 		}
 	}
 	for _, result := range report.Scenarios {

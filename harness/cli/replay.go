@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/reports"
 )
@@ -18,7 +19,11 @@ func (a *app) replayCommand() *cobra.Command {
 		Use:   "replay TRACE [FILE | -- COMMAND...]",
 		Short: "Run the world and schedule of a trace again",
 		Long: `Run the world and schedule of a trace again, on the trace's backend unless
---backend names another. It is clean once the subject has been mended.
+--backend names another. It is clean once the subject has been mended. If
+the fix has removed a call that the trace names, a search takes its place.
+
+A trace holds no Secret values. It takes them from the scenario or, for a command
+after --, from --given and --setup.
 
 A trace alone never makes racer run a command. For the trace of a command, name
 its scenario file, or give the command after --.`,
@@ -46,20 +51,20 @@ its scenario file, or give the command after --.`,
 		if err != nil {
 			return err
 		}
-		result, err := harness.Replay(cmd.Context(), t.Scenario, trace, server.options(&t)...)
+		result, err := harness.Replay(explore.SharingSecrets(cmd.Context(), &t.secrets), t.Scenario, trace, server.options(&t)...)
+		if errors.Is(err, explore.ErrNeedsSecrets) && cmd.ArgsLenAtDash() > 0 {
+			err = fmt.Errorf("%w\nPass the same --given and --setup as to exec.", err) //nolint:staticcheck // It ends in a sentence.
+		}
 		if err != nil {
 			return fmt.Errorf("replaying %s: %w", args[0], err)
 		}
 		result.Origin = trace.Origin
 		for i := range result.Findings {
-			result.Findings[i].Replay = withoutSecrets(replayWords(args[0], &t), &trace.Finding)
+			result.Findings[i].Replay = t.replayWords(args[0], trace)
 		}
 		report := &reports.Report{Version: reports.Version, Scenarios: []*reports.Result{result}}
-		// One schedule cannot tell that the baseline's other entries are gone.
-		notes := result.Notes
 		trouble := out.applyBaseline(a, report)
-		result.Notes = notes
-		trouble = append(trouble, out.saveTraces(result, func(path string) []string { return replayWords(path, &t) })...)
+		trouble = append(trouble, out.saveTraces(result, &t)...)
 		a.conclude(&out, report, true, trouble)
 		return nil
 	}
@@ -70,7 +75,7 @@ its scenario file, or give the command after --.`,
 func (a *app) replayTarget(cmd *cobra.Command, args []string, trace *reports.Trace, subject *commandFlags) (target, error) {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case dash == 1 && len(args) > 0:
-		return subject.target(&scenariofile.File{Name: trace.Scenario, Command: args}, nil)
+		return subject.target(&scenariofile.File{Name: trace.Scenario, Command: args}, a.stdin)
 	case dash > 0 || len(args) > 1:
 		return target{}, usageError(cmd, errors.New("after the trace comes one scenario file, or -- and a command"))
 	case len(subject.words()) > 0:
@@ -86,6 +91,10 @@ func (a *app) replayTarget(cmd *cobra.Command, args []string, trace *reports.Tra
 	return catalogTarget(a.catalog[i]), nil
 }
 
-func replayWords(trace string, t *target) []string {
-	return slices.Concat(invocation(), []string{"replay", asArgument(trace)}, t.inReplay)
+func (t *target) replayWords(path string, trace *reports.Trace) []string {
+	words := slices.Concat(invocation(), []string{"replay", asArgument(path)})
+	if len(trace.Case.Secrets) > 0 {
+		words = append(words, t.worldWords...)
+	}
+	return t.withoutSecrets(append(words, t.inReplay...))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/diagnose"
 	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/kube"
@@ -24,6 +25,10 @@ type target struct {
 	isCommand bool
 	// inSearch ends a run, fuzz or exec command, and inReplay a replay command.
 	inSearch, inReplay []string
+	// worldWords are the flags that make its world, where a replay finds the values of Secrets.
+	worldWords []string
+	// secrets are those that running it has shown.
+	secrets diagnose.Secrets
 	// file is the path of its scenario file, if it has one.
 	file   string
 	origin origin
@@ -120,10 +125,10 @@ func (a *app) resolve(arg string) ([]target, error) {
 		return nil, errors.New("the name of a scenario is empty")
 	}
 	if named := a.matching(arg); len(named) > 0 {
-		if isFolder(arg) {
-			a.say("%s is taken as the name of built-in scenarios. For the folder, write ./%[1]s", arg)
+		// The catalog passes, so to run it in place of the user's own files would hide their findings.
+		if paths, _ := scenariofile.InFolder(arg); !isFolder(arg) || len(paths) == 0 {
+			return named, nil
 		}
-		return named, nil
 	}
 	if isFolder(arg) {
 		return folderTargets(arg)

@@ -1,11 +1,10 @@
 package diagnose
 
 import (
-	"cmp"
 	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -24,135 +23,193 @@ const (
 	shortestLine   = 8
 )
 
+const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 func holdsSecret(ref kube.Ref, path fieldpath.Path) bool {
-	return kube.KindOf(ref) == kube.SecretKind && (path.Below("data") || path.Below("stringData") ||
-		path.Below("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"))
+	return kube.KindOf(ref) == kube.SecretKind && (path.Below("data") || path.Below("stringData") || path.Below("metadata", "annotations", lastApplied))
 }
 
 // Secrets holds the values of Secrets, and the words that are no secret even if a Secret holds them. The zero value is empty.
 type Secrets struct {
+	// values is true for those that the scenario gave, and false for those that a run made.
 	values map[string]bool
-	// public holds the names, labels and keys of objects: whoever may list those can read them.
+	// public holds the names and keys of given objects: whoever may list those can read them.
 	public map[string]bool
+	// labels holds the values of their labels, and made the names and keys that came about in runs. Either may be a copy of a secret.
+	labels, made map[string]bool
 }
 
 // Any reports whether there is a value to hide.
 func (s Secrets) Any() bool { return len(s.values) > 0 }
 
+// And returns the secrets of both.
+func (s Secrets) And(other Secrets) Secrets {
+	all := Secrets{values: map[string]bool{}, public: map[string]bool{}, labels: map[string]bool{}, made: map[string]bool{}}
+	for _, from := range []Secrets{s, other} {
+		for value, given := range from.values {
+			all.values[value] = all.values[value] || given
+		}
+		maps.Copy(all.public, from.public)
+		maps.Copy(all.labels, from.labels)
+		maps.Copy(all.made, from.made)
+	}
+	return all
+}
+
+// WithWorld returns the secrets with those of a world's objects and input.
+func (s Secrets) WithWorld(world model.World) Secrets {
+	all := s.And(Secrets{})
+	for _, o := range world.Given {
+		all.note(o, true)
+	}
+	var input any
+	if utiljson.Unmarshal(world.Input, &input) == nil {
+		all.noteWithin(input, true)
+	}
+	return all
+}
+
 // With returns the secrets with those that a run's Secrets held or were sent with.
 func (s Secrets) With(h *model.History) Secrets {
-	all := Secrets{values: map[string]bool{}, public: map[string]bool{}}
-	maps.Copy(all.values, s.values)
-	maps.Copy(all.public, s.public)
-	for ref, o := range h.Start.Objects {
-		all.note(ref, o)
-	}
+	all := s.WithWorld(model.World{Given: slices.Collect(maps.Values(h.Start.Objects)), Input: h.Start.Input})
 	for _, step := range h.Steps {
 		for _, change := range step.Changes {
-			all.note(change.Ref, change.After)
+			all.note(change.After, false)
 		}
 		if kube.KindOf(step.Object) != kube.SecretKind {
 			continue
 		}
-		var sent map[string]any
+		var sent any
 		if body, err := kube.AsJSON(step.Body); err == nil && utiljson.Unmarshal(body, &sent) == nil {
-			all.noteValues(sent)
+			all.noteSent(sent)
 		}
 	}
 	return all
 }
 
-func (s Secrets) note(ref kube.Ref, o *kube.Object) {
+func (s Secrets) note(o *kube.Object, given bool) {
 	if o == nil {
 		return
 	}
-	if kube.KindOf(ref) == kube.SecretKind {
-		s.noteValues(o.Object)
+	s.noteWithin(o.Object, given)
+	names := s.made
+	if given {
+		names = s.public
+		for _, value := range o.GetLabels() {
+			s.labels[value] = true
+		}
 	}
-	s.public[o.GetKind()], s.public[o.GetAPIVersion()], s.public[o.GetNamespace()], s.public[o.GetName()] = true, true, true, true
-	for key, value := range o.GetLabels() {
-		s.public[key], s.public[value] = true, true
-	}
+	s.public[o.GetKind()], s.public[o.GetAPIVersion()], names[o.GetNamespace()], names[o.GetName()] = true, true, true, true
 	fieldpath.Walk(o.Object, func(path fieldpath.Path, _ any) bool {
-		s.public[path.Last().Name] = true
+		names[path.Last().Name] = true
 		return !path.Below("metadata", "managedFields")
 	})
 }
 
-func (s Secrets) noteValues(content map[string]any) {
+// isSecret reports whether the fields are those of a Secret. A typed one is usually encoded without its kind.
+func isSecret(fields map[string]any) bool {
+	if kind, _ := fields["kind"].(string); kind != "" {
+		version, _ := fields["apiVersion"].(string)
+		return kind == kube.SecretKind.Kind && kube.GroupOf(version) == ""
+	}
+	data, _ := fields["data"].(map[string]any)
+	for _, entry := range data {
+		if _, ok := fromBase64(entry); !ok {
+			return false
+		}
+	}
+	return fields["stringData"] != nil || len(data) > 0 && fields["metadata"] != nil
+}
+
+func fromBase64(value any) (string, bool) {
+	text, isText := value.(string)
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return string(decoded), isText && err == nil
+}
+
+// noteWithin notes each Secret that the value is or holds.
+func (s Secrets) noteWithin(value any, given bool) {
+	switch node := value.(type) {
+	case []any:
+		for _, item := range node {
+			s.noteWithin(item, given)
+		}
+	case map[string]any:
+		if isSecret(node) {
+			s.noteValues(node, given)
+			return
+		}
+		for _, field := range node {
+			s.noteWithin(field, given)
+		}
+	}
+}
+
+// noteSent notes the body of a call on a Secret, which the server may have refused.
+func (s Secrets) noteSent(body any) {
+	operations, _ := body.([]any)
+	for _, operation := range operations {
+		fields, _ := operation.(map[string]any)
+		path, _ := fields["path"].(string)
+		value := fields["value"]
+		field, key, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+		if key != "" {
+			value = map[string]any{key: value}
+		}
+		s.noteValues(map[string]any{field: value}, false)
+	}
+	if fields, ok := body.(map[string]any); ok {
+		s.noteValues(fields, false)
+	}
+}
+
+// rivalsWord matches the values that the rival makes up.
+var rivalsWord = regexp.MustCompile(`^rival-\w+$`)
+
+func (s Secrets) noteValues(content map[string]any, given bool) {
 	for _, field := range []string{"data", "stringData"} {
 		entries, _ := content[field].(map[string]any)
 		for _, entry := range entries {
 			plain, _ := entry.(string)
-			if decoded, err := base64.StdEncoding.DecodeString(plain); err == nil && field == "data" {
-				plain = string(decoded)
+			if decoded, ok := fromBase64(plain); ok && field == "data" {
+				plain = decoded
 			}
-			if len(plain) >= shortestSecret && !strings.HasPrefix(plain, "rival-") {
-				s.values[plain] = true
+			if len(plain) >= shortestSecret && !rivalsWord.MatchString(plain) {
+				s.values[plain] = s.values[plain] || given
 			}
 		}
 	}
 }
 
-// separators part the words of a name.
-const separators = "-./_:"
+var (
+	// ordinary matches the values that are as likely to be a word of racer's own, a user's name or a port.
+	ordinary   = regexp.MustCompile(`^([A-Za-z]{1,7}|\d{1,5})\s*$`)
+	lowerWord  = regexp.MustCompile(`^[a-z]{1,14}$`)
+	separators = "-./_:"
+)
 
-// isPublic reports whether the text is a whole word of a name, a label or a key.
-func (s Secrets) isPublic(text string) bool {
-	for name := range s.public {
-		before, after, found := strings.Cut(name, text)
-		if found && (before == "" || strings.ContainsAny(before[len(before)-1:], separators)) && (after == "" || strings.ContainsAny(after[:1], separators)) {
-			return true
-		}
-	}
-	return false
+// unmistakable returns the secrets less the ordinary ones.
+func (s Secrets) unmistakable() Secrets {
+	s.values = maps.Clone(s.values)
+	maps.DeleteFunc(s.values, func(value string, _ bool) bool { return ordinary.MatchString(value) })
+	return s
 }
 
-// replacer hides each form of each value. It leaves alone a public word that merely holds one, as "administrator" holds "admin".
-func (s Secrets) replacer() *strings.Replacer {
-	shownAs := map[string]string{}
-	for plain := range s.values {
-		for _, form := range formsOf(plain) {
-			if form != "" && !s.isPublic(form) {
-				shownAs[form] = hidden
-			}
-		}
+// namesBeside returns the names in which a value is there by chance, and not since it was copied.
+func (s Secrets) namesBeside(value string) []string {
+	names := slices.Collect(maps.Keys(s.public))
+	if lowerWord.MatchString(value) || ordinary.MatchString(value) {
+		names = slices.AppendSeq(names, maps.Keys(s.labels))
 	}
-	forms := slices.Collect(maps.Keys(shownAs))
-	for name := range s.public {
-		for _, word := range strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-			if shownAs[word] == "" && slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(word, form) }) {
-				shownAs[word] = word
-			}
-		}
+	// A subject often puts the name of what it makes into a Secret.
+	if !s.values[value] || ordinary.MatchString(value) {
+		names = slices.AppendSeq(names, maps.Keys(s.made))
 	}
-	var pairs []string
-	// The longest first, so that a value which holds another goes whole.
-	for _, form := range slices.SortedFunc(maps.Keys(shownAs), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs = append(pairs, form, shownAs[form])
-	}
-	return strings.NewReplacer(pairs...)
+	return names
 }
 
-// formsOf returns the texts that give a value away: the whole, plain or encoded; each line, which a
-// log may print apart; and what is left of a line once its UIDs and times have been rewritten.
-func formsOf(plain string) []string {
-	forms := []string{plain, strings.TrimSpace(plain)}
-	remains := strings.ReplaceAll(model.MaskTimes(model.UIDPattern.ReplaceAllString(plain, "\n")), "<time>", "\n")
-	for line := range strings.Lines(plain + "\n" + remains) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			forms = append(forms, line)
-		}
-	}
-	// Twice, since a field can hold JSON, and a story quotes the field.
-	for range 2 {
-		for _, form := range forms {
-			for _, quoted := range []string{fieldpath.Encode(form), string(kube.JSON(form)), strconv.Quote(form)} {
-				forms = append(forms, quoted[1:len(quoted)-1])
-			}
-		}
-		slices.Sort(forms)
-		forms = slices.Compact(forms)
-	}
-	return append(forms, base64.StdEncoding.EncodeToString([]byte(plain)))
+// isWordOf reports whether the text is one or more whole words of the name.
+func isWordOf(text, name string) bool {
+	before, after, found := strings.Cut(name, text)
+	return found && (before == "" || strings.ContainsAny(before[len(before)-1:], separators)) && (after == "" || strings.ContainsAny(after[:1], separators))
 }

@@ -21,14 +21,14 @@ type teller struct {
 	// letters names objects by who made them, so a story and its control agree.
 	letters map[string]string
 	known   Secrets
-	secrets *strings.Replacer
+	secrets hider
 	// whole leaves out no step.
 	whole bool
 }
 
 func newTeller(h *model.History, mask model.Mask, known Secrets) *teller {
 	known = known.With(h)
-	return &teller{History: h, mask: mask, letters: map[string]string{}, known: known, secrets: known.replacer()}
+	return &teller{History: h, mask: mask, letters: map[string]string{}, known: known, secrets: known.hider()}
 }
 
 // of returns a teller for another history that uses the same letters.
@@ -93,11 +93,9 @@ func (t *teller) diff(ref kube.Ref, before, after *kube.Object) []reports.FieldD
 
 func (t *teller) withSecrets() *teller {
 	open := *t
-	open.secrets = noSecrets
+	open.secrets = hider{}
 	return &open
 }
-
-var noSecrets = strings.NewReplacer()
 
 func (t *teller) fields(ref kube.Ref, differences []fieldpath.Difference) []reports.FieldDiff {
 	var told []reports.FieldDiff

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,6 +41,7 @@ func (a *arena) like(world *schedule.World, mask model.Mask) *arena {
 
 // setUp completes a scenario's world with what only the server can tell, and with the work of its set-up.
 func (s *search) setUp(ctx context.Context, world model.World) (model.World, error) {
+	seed, whole := world.Seed, world.Whole
 	err := s.crew.with(func(w *schedule.Worker) error {
 		given, err := w.Cluster.Scoped(ctx, world.Given)
 		if err != nil {
@@ -56,6 +58,7 @@ func (s *search) setUp(ctx context.Context, world model.World) (model.World, err
 		}
 		return nil
 	})
+	world.Seed, world.Whole = seed, cmp.Or(whole, new(world))
 	return world, err
 }
 

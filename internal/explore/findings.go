@@ -35,6 +35,8 @@ func (y *tally) add(found *evidence, cause diagnose.Cause) {
 		finding.Allowed = y.options.excuse(&finding)
 	}
 	finding.Case = caseOf(y.scenario, found)
+	finding.Case.Depth = y.options.depthOf(found.Run.Schedule)
+	y.withholdSecrets(&finding, found)
 	known := y.byCause[cause]
 	if known == nil {
 		known = &confirmed{index: len(y.Findings), identities: map[diagnose.Identity]bool{}}
@@ -50,7 +52,7 @@ func caseOf(scenario *model.Scenario, found *evidence) *reports.Case {
 	stored := &reports.Case{
 		CRDs: encodeAll(scenario.CRDs), Given: encodeAll(world.Given), Input: world.Input, Schedule: found.Run.Schedule.Stored(),
 		Collector: scenario.Collector, Faults: scenario.Faults, ProtectStrangers: scenario.ProtectStrangers,
-		Workloads: scenario.Workloads, Private: found.Secrets.Any(),
+		Workloads: scenario.Workloads, WorldSeed: world.Seed,
 	}
 	for _, subject := range scenario.Subjects {
 		if subject.Copy {

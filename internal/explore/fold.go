@@ -44,7 +44,9 @@ func (s *search) noteInvestigating(began time.Time) { s.tally.investigating += t
 func (s *search) announce(t *trial, seen sighting) {
 	if !s.tally.announced[seen.cause] {
 		s.tally.announced[seen.cause] = true
-		s.report(func(status *Status) { status.Found = seen.identity.Words + ", " + t.schedule.String() })
+		s.report(func(status *Status) {
+			status.Found = s.tally.secrets.Hide(seen.identity.Words + ", " + t.schedule.String())[0]
+		})
 	}
 }
 

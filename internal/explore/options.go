@@ -4,6 +4,7 @@ package explore
 import (
 	"time"
 
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/reports"
 )
 
@@ -69,4 +70,13 @@ func (o *Options) excuse(f *reports.Finding) string {
 		return "only findings that cost \"" + string(o.FailOnLoses) + "\" or worse are set to fail"
 	}
 	return ""
+}
+
+// depthOf returns that of a search which tries the schedule. One departure may follow another at no more depth.
+func (o *Options) depthOf(plan model.Schedule) int {
+	depth := max(1, o.Depth)
+	if o.openEnded() || o.Picks != nil {
+		depth = MaxDepth
+	}
+	return max(1, min(len(plan), depth))
 }

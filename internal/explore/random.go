@@ -120,7 +120,7 @@ func (s *search) worlds() stream {
 			s.tally.Seed = &s.options.Seed
 			source := s.source(1, drawn)
 			// Here and not on a worker, since the scenario's generator may keep state.
-			world, err := s.scenario.Generate(int(source.Int32()))
+			world, err := generate(s.scenario, int(source.Int32()))
 			if err != nil {
 				return nil, nil, inputError{err}
 			}

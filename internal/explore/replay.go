@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,15 +14,22 @@ import (
 	"github.com/racer/racer/reports"
 )
 
+// These start the reason of a replay that the subject has outgrown.
+const (
+	outdatedTrace = "the trace no longer applies: "
+	unfitTrace    = "in the trace's world, "
+)
+
 // Replay runs a stored case with the scenario's subject.
 func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case, options Options) (*reports.Result, error) {
-	own, plan := *scenario, model.ScheduleOf(stored.Schedule)
-	world, err := adoptCase(&own, stored, plan)
+	own := *scenario
+	world, plan, err := openCase(ctx, &own, stored)
 	if err != nil {
-		return nil, fmt.Errorf("the trace's case: %w", err)
+		return nil, err
 	}
 	own.Plain = nil
-	return within(ctx, &own, Options{Workers: options.Workers, WholeStories: options.WholeStories, FailOnTakes: options.FailOnTakes, FailOnLoses: options.FailOnLoses}, func(s *search, ctx context.Context) error {
+	options = Options{Workers: options.Workers, Depth: depthOf(stored), WholeStories: options.WholeStories, FailOnTakes: options.FailOnTakes, FailOnLoses: options.FailOnLoses}
+	return within(ctx, &own, options, func(s *search, ctx context.Context) error {
 		s.asIs = true
 		a, err := s.prepare(ctx, world, false)
 		if err != nil {
@@ -32,7 +40,7 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 		}
 		s.tally.noteArena(a)
 		if reason := a.unfit(); reason != "" && len(stored.Schedule) > 0 {
-			s.tally.trouble("in the trace's world, " + reason)
+			s.tally.trouble(unfitTrace + reason)
 			return nil
 		}
 		if err := s.hireFor(ctx, a); err != nil {
@@ -46,16 +54,38 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 			return err
 		}
 		if t.unplayed != nil {
-			s.tally.trouble(diagnose.Trouble(run.History, "the trace no longer applies: "+t.unplayed.Error()))
+			s.tally.trouble(diagnose.Trouble(run.History, outdatedTrace+t.unplayed.Error()))
 		}
 		if len(stored.Schedule) == 0 {
 			s.tally.Schedules = 1
 			if len(t.found) == 0 && a.unfit() != "" {
-				s.tally.trouble("in the trace's world, " + a.unfit())
+				s.tally.trouble(unfitTrace + a.unfit())
 			}
 		}
 		return s.fold(ctx, t)
 	})
+}
+
+// openCase returns the world and the schedule of a case, with the values of Secrets back in them.
+func openCase(ctx context.Context, scenario *model.Scenario, stored *reports.Case) (model.World, model.Schedule, error) {
+	var whole *model.World
+	if len(stored.Secrets) > 0 {
+		source, err := worldOf(ctx, scenario, stored.WorldSeed)
+		if err == nil {
+			stored, err = diagnose.Restore(*stored, source)
+		}
+		if err != nil {
+			return model.World{}, nil, fmt.Errorf("a trace holds no Secret values and %w, but %w", ErrNeedsSecrets, err)
+		}
+		whole = &source
+	}
+	plan := model.ScheduleOf(stored.Schedule)
+	world, err := adoptCase(scenario, stored, plan)
+	if err != nil {
+		return world, nil, fmt.Errorf("the trace's case: %w", err)
+	}
+	world.Seed, world.Whole = stored.WorldSeed, cmp.Or(whole, new(world))
+	return world, plan, nil
 }
 
 // adoptCase gives the scenario the CRDs and switches that the case needs, and returns its world.

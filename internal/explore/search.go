@@ -53,6 +53,7 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 	s := &search{scenario: &own, options: options, crew: newCrew(options.Workers), tally: newTally(&own, &options), clock: newClock(&options), over: over}
 	defer s.crew.close()
 	defer end()
+	defer s.shareSecrets(ctx)
 	err := s.open(ctx)
 	if err == nil {
 		err = work(s, ctx)
@@ -76,7 +77,9 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 	case s.clock.expired.Load() && s.tally.Schedules == 0:
 		s.tally.Notes = append(s.tally.Notes, s.clock.tooShortNote())
 	}
-	return s.tally.finish(), nil
+	result := s.tally.finish()
+	s.tally.secrets.HideIn(result)
+	return result, nil
 }
 
 // maskedError prints with Secret values masked, and keeps its cause for errors.Is.

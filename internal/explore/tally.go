@@ -24,6 +24,9 @@ const (
 // NoMoveApplied is the reason of a search that had nothing to try.
 const NoMoveApplied = "no move applied: the subject read or wrote no object that the rival could change. Do the given objects match what it looks for?"
 
+// Interrupted is the reason of a search whose context ended.
+const Interrupted = "the search was interrupted"
+
 // tally adds trials up to a result. Workers only read it, and only while a batch runs.
 type tally struct {
 	reports.Result
@@ -43,6 +46,7 @@ type tally struct {
 	unplayed    map[string]error
 	acquittals  map[oracle.Acquittal]int
 	unsupported []string
+	secrets     diagnose.Secrets
 	// protecting holds the indices of the protections that have picked something.
 	protecting map[int]bool
 	// vanished counts the schedules whose gap never came, and firstVanished is one of them.
@@ -69,6 +73,7 @@ func newTally(scenario *model.Scenario, options *Options) *tally {
 // noteArena takes in what a world's undisturbed run shows of the subject.
 func (y *tally) noteArena(a *arena) {
 	y.noteMask(a.mask)
+	y.noteSecrets(a)
 	for _, step := range a.undisturbed.Steps {
 		if step.BySubject() {
 			y.noteCall(diagnose.CallOf(step))
@@ -170,7 +175,7 @@ func (y *tally) interrupted(openEnded bool) {
 	if openEnded && y.Schedules > 0 && (y.Coverage.Depth > 0 || !y.plain) {
 		y.Notes = append(y.Notes, "The search was interrupted before its budget was spent.")
 	} else {
-		y.Reason = "the search was interrupted"
+		y.Reason = Interrupted
 	}
 }
 

@@ -95,6 +95,9 @@ type World struct {
 	// Own names the given objects that count as the subject's earlier work.
 	Own   []kube.Ref
 	Input json.RawMessage
+	// Seed is set if it was generated. Whole is the scenario's world after its set-up, before any shrinking.
+	Seed  *int
+	Whole *World
 }
 
 // Index is a field index of a cached client.

@@ -1,5 +1,0 @@
-//go:build !unix || aix || solaris
-
-package cli
-
-func lockFolder(string) (unlock func()) { return func() {} }

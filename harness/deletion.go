@@ -10,7 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/internal/deletion"
+	"github.com/racer/racer/internal/diagnose"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
 )
@@ -54,7 +56,7 @@ func (g DeletionGuard) Table(ctx context.Context) (table *DeletionTable, err err
 		if err != nil {
 			return err
 		}
-		surveyed, err := deletion.Survey(ctx, spec)
+		surveyed, err := survey(ctx, spec)
 		if err == nil {
 			table = newDeletionTable(surveyed)
 		}
@@ -83,7 +85,7 @@ func (g DeletionGuard) Scenario(want ...Deletion) Scenario {
 		if err != nil {
 			return nil, err
 		}
-		table, err := deletion.Survey(ctx, spec)
+		table, err := survey(ctx, spec)
 		if err != nil && ctx.Err() != nil {
 			reason := fmt.Sprintf("it was stopped before the table was complete: %v", context.Cause(ctx))
 			return &reports.Result{Backend: string(Envtest), Verdict: reports.Inconclusive, Reason: reason, Findings: []reports.Finding{}}, nil //nolint:nilerr // As in a search, being stopped is a verdict.
@@ -93,6 +95,19 @@ func (g DeletionGuard) Scenario(want ...Deletion) Scenario {
 		}
 		return table.Judge(wants)
 	}}
+}
+
+// survey hides the values of Secrets in the server's reasons, since a policy's message can quote the object.
+func survey(ctx context.Context, spec *deletion.Spec) (*deletion.Table, error) {
+	table, err := deletion.Survey(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	secrets := diagnose.Secrets{}.WithWorld(model.World{Given: append([]*kube.Object{spec.Object}, spec.Given...)})
+	for i, cell := range table.Cells {
+		table.Cells[i].Reason = secrets.Hide(cell.Reason)[0]
+	}
+	return table, nil
 }
 
 func (g DeletionGuard) compile() (*deletion.Spec, error) {

@@ -76,7 +76,33 @@ func (f *guardFlags) plan(cmd *cobra.Command, files []string, stdin io.Reader) (
 	if err := f.addSurveys(p); err != nil {
 		return nil, errors.New(strings.Join(append([]string{err.Error()}, p.world.Notes...), "\n"))
 	}
-	return p, nil
+	return p, p.checkNothingIsDropped(f.newExpected)
+}
+
+// checkNothingIsDropped refuses to replace a file of expected tables by one that would judge less.
+func (p *guardPlan) checkNothingIsDropped(path string) error {
+	earlier, err := guardfile.Load(path)
+	if err != nil {
+		return nil //nolint:nilerr // There is no such file yet, or it is empty.
+	}
+	for _, name := range earlier.Objects() {
+		object, _ := p.world.Find(name)
+		i := slices.IndexFunc(p.surveys, func(s *survey) bool { return s.guard.Object == object.Unstructured })
+		for _, user := range slices.Sorted(maps.Keys(earlier.Tables[name])) {
+			for _, way := range slices.Sorted(maps.Keys(earlier.Tables[name][user])) {
+				if i < 0 || !p.surveys[i].tries(user, way) {
+					return fmt.Errorf("--write-expect would drop what %s expects of %s for %q on the path %s. "+
+						"To try that too, add --expect %[1]s; or take it out of the file", path, name, user, way)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *survey) tries(user string, path deletion.Path) bool {
+	tried := slices.Contains(s.guard.Paths, deletionguard.Path(path)) || len(s.guard.Paths) == 0 && (path != deletion.Path(deletionguard.ByBreakGlass) || s.guard.BreakGlass != "")
+	return tried && (user == guardfile.Everyone || slices.ContainsFunc(s.guard.Users, func(u deletionguard.User) bool { return u.Name == user }))
 }
 
 func (f *guardFlags) check(cmd *cobra.Command) error {

@@ -55,7 +55,7 @@ func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {
 
 func TestAConditionThatIsNeverClearedIsNamed(t *testing.T) {
 	reporting := func(clears bool) harness.Scenario {
-		return harness.Scenario{Given: given(pod()), Faults: true, OnlyMoves: callFailures, Reconciler: reconcilerOf(func(ctx context.Context, env *harness.Env) error {
+		return harness.Scenario{Given: given(pod()), NoWorkloads: true, OnlyMoves: callFailures, Reconciler: reconcilerOf(func(ctx context.Context, env *harness.Env) error {
 			var web corev1.Pod
 			if err := env.Client.Get(ctx, webKey, &web); err != nil {
 				return err

@@ -3,6 +3,7 @@ package harness_test
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,7 +133,7 @@ func TestAWaitThatTheDurationCannotSitOutIsLeftUntried(t *testing.T) {
 	for budget, want := range map[time.Duration]reports.Verdict{time.Minute: reports.Clean, time.Hour: reports.Violated} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			result := explore(t, scenario, harness.WithDuration(budget), harness.WithDepth(1))
+			result := explore(t, scenario, harness.WithDuration(budget), harness.WithDepth(1), harness.WithFuzzing())
 			left := result.Coverage.Left > 0 && strings.Contains(result.String(), "may wait for ever")
 			if took := time.Since(began); took > budget || result.Verdict != want || left != (want == reports.Clean) {
 				t.Errorf("with a budget of %s it took %s:\n%s", budget, took, result)
@@ -184,4 +185,47 @@ func TestEachCauseIsToldOnceAndBeforeItIsConfirmed(t *testing.T) {
 		t.Errorf("told of %q for:\n%s", told, result)
 	}
 	wantWords(t, strings.Join(told, "\n"), "deleted-unowned DELETE ConfigMap", "with [recreate ConfigMap default/web]")
+}
+
+func TestADurationThatCutsTheDefaultSearchShortIsNoPass(t *testing.T) {
+	baseline := filepath.Join(t.TempDir(), "baseline.json")
+	known := &reports.Report{Scenarios: []*reports.Result{explore(t, pruning(unguarded))}}
+	if err := reports.NewBaseline(known).Save(baseline); err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		guard  func(client.Object) client.Preconditions
+		budget time.Duration
+		option harness.Option
+		cut    bool
+	}{
+		"cut short":                {byVersion, 30 * time.Second, nil, true},
+		"with only known findings": {unguarded, 30 * time.Second, harness.WithBaseline(baseline), true},
+		"with a finding":           {unguarded, 30 * time.Second, nil, false},
+		"fuzzing":                  {byVersion, 30 * time.Second, harness.WithFuzzing(), false},
+		"out of runs first":        {byVersion, time.Hour, harness.WithRuns(3), false},
+		"whole":                    {byVersion, time.Hour, harness.WithDepth(1), false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			scenario := slowly(pruning(c.guard))
+			scenario.Given = append(scenario.Given, configMap("other"))
+			result := explore(t, scenario, harness.WithDuration(c.budget), c.option)
+			if strings.Contains(result.Reason, "time ran out") != c.cut || result.AsExpected() != (!c.cut && len(result.Findings) == 0) {
+				t.Errorf("%s:\n%s", name, result)
+			}
+		})
+	}
+}
+
+func TestASearchOfMinutesSaysSoUnasked(t *testing.T) {
+	for perRun, want := range map[time.Duration]bool{9 * time.Second: true, time.Second / 2: false} {
+		synctest.Test(t, func(t *testing.T) {
+			scenario, told := pruning(byVersion), ""
+			scenario.Reset = func() { time.Sleep(perRun) }
+			explore(t, scenario, harness.WithStatus(harness.AnnounceIfLong("prune", func(line string) { told += line })))
+			if strings.Contains(told, "to go") != want {
+				t.Errorf("at %s a run it said %q", perRun, told)
+			}
+		})
+	}
 }

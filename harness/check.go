@@ -46,6 +46,8 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 	options = append(slices.Clip(options), withinDeadlineOf(t))
 	if verbose := flag.Lookup("test.v"); verbose != nil && verbose.Value.String() != "false" {
 		options = append(options, WithStatus(logStatus(t)))
+	} else {
+		options = append(options, WithStatus(announceIfLong(scenario.Name, sayAtOnce)))
 	}
 	settings, err := newSettings(options)
 	if err != nil {

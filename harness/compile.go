@@ -78,6 +78,8 @@ func (s *Scenario) validate() error {
 	switch {
 	case s.Attempts < 0 || s.Timeout < 0 || s.MaxCalls < 0:
 		return errors.New("its Attempts, Timeout and MaxCalls cannot be negative")
+	case s.Faults && s.NoFaults, s.Workloads && s.NoWorkloads, (s.GarbageCollector || s.CollectorInGaps) && s.NoGarbageCollector:
+		return errors.New("it turns its faults, its workloads or its garbage collector both on and off")
 	case s.Backend != "" && s.Backend != Fake && s.Backend != Envtest:
 		return fmt.Errorf("unknown backend %q: want %s or %s", s.Backend, Fake, Envtest)
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
+	engine "github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/reports"
 )
 
@@ -110,6 +111,7 @@ func idsOf(result *reports.Result) (ids []string) {
 }
 
 func TestTheDefaultSearchFindsAPlantedFlawAsTheExhaustiveOneDoes(t *testing.T) {
+	defer engine.AsIfLarge()()
 	for name, scenario := range planted() {
 		t.Run(name, func(t *testing.T) {
 			usual, all := explore(t, scenario), explore(t, scenario, harness.WithExhaustive())
@@ -121,11 +123,37 @@ func TestTheDefaultSearchFindsAPlantedFlawAsTheExhaustiveOneDoes(t *testing.T) {
 }
 
 func TestTheDefaultSearchSaysWhatItsSchedulesStoodFor(t *testing.T) {
+	defer engine.AsIfLarge()()
 	scenario := harness.Scenario{Given: given(large("web")), OnlyMoves: movesOf(reports.MoveEdit), Subject: setting("size", func(*corev1.ConfigMap) string { return "large" })}
 	usual, all := explore(t, scenario), explore(t, scenario, harness.WithExhaustive())
 	wantKinds(t, usual)
 	wantKinds(t, all)
 	if 2*usual.Schedules > all.Schedules || usual.Coverage.Represented == 0 || all.Coverage.Represented != 0 {
 		t.Errorf("by default:\n%s\nexhaustively:\n%s", usual, all)
+	}
+}
+
+func TestASmallSearchIsExhaustive(t *testing.T) {
+	// All look alike, but only the fourth is deleted because of its data.
+	prune := func(ctx context.Context, env *harness.Env) error {
+		var list corev1.ConfigMapList
+		err := env.Client.List(ctx, &list)
+		for i := 0; err == nil && i < len(list.Items); i++ {
+			if o := &list.Items[i]; o.Name != "web-3" || o.Data["size"] == "small" {
+				err = client.IgnoreNotFound(env.Client.Delete(ctx, o, byUID(o)))
+			}
+		}
+		return err
+	}
+	search := func(objects int) *reports.Result {
+		scenario := harness.Scenario{Subject: prune, OnlyMoves: movesOf(reports.MoveEdit)}
+		for i := range objects {
+			scenario.Given = append(scenario.Given, configMap(fmt.Sprint("web-", i)))
+		}
+		return explore(t, scenario)
+	}
+	wantKinds(t, search(5), reports.DeletedUnowned)
+	if result := search(60); result.Coverage.Represented == 0 {
+		t.Errorf("want some schedules of a large search to stand in for others:\n%s", result)
 	}
 }

@@ -45,6 +45,9 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 		scenario.Name = trace.Scenario
 	}
 	scenario.Instances = max(scenario.Instances, trace.Case.Instances)
+	// What is on only by default would move the gaps of a trace that was made without it.
+	scenario.NoWorkloads = !scenario.Workloads
+	scenario.NoGarbageCollector = !scenario.GarbageCollector && !scenario.CollectorInGaps
 	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
 		return replay(ctx, spec, trace, settings)
 	})
@@ -122,6 +125,11 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 				result.Name, result.Expected, result.Search = s.Name, s.Expect, &reports.Search{}
 			}
 			return err
+		}
+		settings.Known = func(f reports.Finding) bool {
+			alone := &reports.Result{Name: s.Name, Findings: []reports.Finding{f}}
+			baseline.Apply(alone)
+			return alone.Findings[0].Baselined
 		}
 		spec, err := s.compile(settings)
 		if err != nil {

@@ -2,3 +2,6 @@ package harness
 
 // WithEveryGap turns off the skipping of moves that cannot matter.
 func WithEveryGap() Option { return func(s *settings) { s.EveryGap = true } }
+
+// AnnounceIfLong is what tells of a long search without -v.
+var AnnounceIfLong = announceIfLong

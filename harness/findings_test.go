@@ -130,7 +130,7 @@ func twins() map[string]judged {
 			return env.Client.Update(ctx, web)
 		})}, kinds(reports.Panicked)},
 		"409 dropped":            {harness.Scenario{Given: web, Subject: droppingErrors(pruner(byVersion))}, kinds(reports.Unfinished)},
-		"409 dropped and woken":  {harness.Scenario{Given: web, Reconciler: reconcilerOf(droppingErrors(pruner(byVersion)))}, nil},
+		"409 dropped and woken":  {harness.Scenario{NoFaults: true, Given: web, Reconciler: reconcilerOf(droppingErrors(pruner(byVersion)))}, nil},
 		"stops partway on a 409": {harness.Scenario{Given: web, Subject: replacing(func(error) error { return nil })}, kinds(reports.Unfinished)},
 		"stops partway, rightly": {harness.Scenario{Given: web, Subject: replacing(func(err error) error { return err })}, nil},
 		"list patch":             {harness.Scenario{Given: web, Subject: patchingFinalizer()}, kinds(reports.LostWrite)},
@@ -145,7 +145,7 @@ func twins() map[string]judged {
 			harness.Scenario{Given: web, Reconciler: reconcilerOf(ensuringChild(generated)), OnlyMoves: []reports.MoveKind{reports.MoveStaleRead}},
 			kinds(reports.Duplicated),
 		},
-		"generated child, fresh": {harness.Scenario{Given: web, Reconciler: reconcilerOf(ensuringChild(generated)), StaleReads: harness.Off}, nil},
+		"generated child, fresh": {harness.Scenario{NoFaults: true, Given: web, Reconciler: reconcilerOf(ensuringChild(generated)), StaleReads: harness.Off}, nil},
 		"named child, stale":     {harness.Scenario{Given: web, Reconciler: reconcilerOf(ensuringChild(metaOf("child")))}, nil},
 		"random scratch, faults": {harness.Scenario{Subject: usingScratch(randomName), Faults: true, OnlyMoves: faults}, kinds(reports.Leaked)},
 		"random scratch":         {harness.Scenario{Subject: usingScratch(randomName)}, nil},

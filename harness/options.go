@@ -88,8 +88,12 @@ func WithDepth(moves int) Option { return func(s *settings) { s.Depth = moves } 
 func WithRuns(schedules int) Option { return func(s *settings) { s.Runs = schedules } }
 
 // WithDuration is [WithRuns] with a budget of time, which shrinking shares. It may run a tenth over, and one run,
-// or for as long as it takes to confirm a finding.
+// or for as long as it takes to confirm a finding. If it ends before the default search has, and
+// nothing new was found, the result is inconclusive.
 func WithDuration(budget time.Duration) Option { return func(s *settings) { s.Duration = budget } }
+
+// WithFuzzing lets the budget of [WithDuration] end the search anywhere, with a pass that says "partial".
+func WithFuzzing() Option { return func(s *settings) { s.Fuzzing = true } }
 
 // WithSeed seeds the generated worlds and the random schedules. The default is 1.
 func WithSeed(seed int64) Option { return func(s *settings) { s.Seed = seed } }
@@ -133,7 +137,7 @@ func WithStatus(report func(Status)) Option {
 	}
 }
 
-// WithExhaustive tries each one-move schedule by itself. By default a group of edits stands in
+// WithExhaustive tries each one-move schedule by itself. In a large search, by default, a group of edits stands in
 // for its members, two objects for all that are like them, and one fault for those that a line handles alike.
 func WithExhaustive() Option { return func(s *settings) { s.Exhaustive = true } }
 

@@ -55,7 +55,7 @@ type Scenario struct {
 	Worlds *rapid.Generator[World]
 	// WorldCount is how many of those a search with no budget tries. The default is 25; less than 0 is none.
 	WorldCount int
-	// Reset runs before each run, to reset what the subject keeps outside the cluster.
+	// Reset runs before each run, to reset what the subject keeps outside the cluster. Runs then go one at a time.
 	Reset func()
 	// Cluster plays the other controllers, after each attempt or pass: it might mark a Certificate ready.
 	Cluster func(ctx context.Context, env *Env) error
@@ -87,7 +87,7 @@ type Scenario struct {
 	ProtectStrangers bool
 	// Own picks the given objects that count as the subject's earlier work.
 	Own []Selector
-	// Checks must hold at the end of every run, race or no race.
+	// Checks must hold at the end of every run, race or no race. They are called then, so they may read mocks.
 	Checks []Invariant
 	// Allow accepts findings, for a reason that the report shows.
 	Allow []Allowance
@@ -100,6 +100,8 @@ type Scenario struct {
 	// StaleReads lets [Env.Client] be served earlier states, as by an informer's cache.
 	// The default is on for a Manager and a Reconciler, and off for a Subject.
 	StaleReads Switch
+	// Faults, GarbageCollector and Workloads are on for a Manager and a Reconciler. These turn them off.
+	NoFaults, NoGarbageCollector, NoWorkloads bool
 	// Faults lets any call fail, lose its reply, or be where the subject crashes.
 	Faults bool
 	// GarbageCollector deletes dependents and empties namespaces after each attempt, and before runs are compared.
@@ -138,7 +140,7 @@ type Move struct {
 	Do   func(ctx context.Context, env *Env) error
 }
 
-// Invariant is a check of the scenario's own. It sees only the record of a run, and returns an error if it does not hold.
+// Invariant is a check of the scenario's own. It is given the record of a run, and returns an error if it does not hold.
 type Invariant struct {
 	Name  string
 	Holds func(run *Run) error

@@ -90,6 +90,7 @@ func (s *Scenario) compileSubjects(spec *model.Scenario) (err error) {
 		}
 		if peer.Subject == nil {
 			spec.StaleReads = s.StaleReads != Off
+			spec.Faults, spec.Collector, spec.Workloads = !s.NoFaults, !s.NoGarbageCollector, !s.NoWorkloads
 			if declared.For, err = peer.servedKind(spec); err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/racer/racer/harness"
+	engine "github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/reports"
 )
 
@@ -16,10 +17,19 @@ func causes(result *reports.Result) (ids []string) {
 	return slices.Sorted(slices.Values(ids))
 }
 
-// wantSameCausesExhaustively fails if a schedule that another stood in for shows more.
+// wantSameCausesExhaustively fails if a schedule that another stands in for shows more. The default search has been either.
 func wantSameCausesExhaustively(t *testing.T, scenario harness.Scenario, found *reports.Result) {
 	t.Helper()
-	if all := explore(t, scenario, harness.WithWorkers(2), harness.WithExhaustive()); !slices.Equal(causes(found), causes(all)) || all.Reason != "" {
-		t.Errorf("the default search finds %q, and the exhaustive one %q. %s", causes(found), causes(all), all.Reason)
+	if scenario.Worlds != nil {
+		scenario.Worlds = nil
+		found = explore(t, scenario, harness.WithWorkers(2))
+	}
+	defer engine.AsIfLarge()()
+	options := []harness.Option{harness.WithWorkers(2)}
+	if found.Coverage.Represented > 0 {
+		options = append(options, harness.WithExhaustive())
+	}
+	if other := explore(t, scenario, options...); !slices.Equal(causes(found), causes(other)) || other.Reason != found.Reason {
+		t.Errorf("one search finds %q, and the other %q. %s", causes(found), causes(other), other.Reason)
 	}
 }

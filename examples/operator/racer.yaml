@@ -5,8 +5,6 @@ name: operator
 description: the example operator's binary, as it is shipped
 command: [bin/website]
 untilQuiet: true
-workloads: true
-collector: true
 crds: [config/crd]
 given:
   - apiVersion: web.example.com/v1

@@ -99,6 +99,9 @@ func (c *campaign) search(ctx context.Context, t *target, share time.Duration, s
 	if c.shard != nil {
 		options = append(options, harness.WithShard(c.shard.Index, c.shard.Count))
 	}
+	if c.fuzzing {
+		options = append(options, harness.WithFuzzing())
+	}
 	result, err := harness.Explore(ctx, t.Scenario, append(options, harness.WithDepth(c.budget.depth), harness.WithDuration(share))...)
 	if err == nil && starved(result) && shared && share > 0 && ctx.Err() == nil {
 		// Having many neighbours must not cost a scenario its verdict.

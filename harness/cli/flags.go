@@ -100,8 +100,6 @@ func (f *serverFlags) options(t *target) []harness.Option {
 	switch {
 	case f.workers > 0:
 		workers = f.workers
-	case t.Reset != nil:
-		workers = 1
 	case t.isCommand:
 		workers = min(workers*commandsPerCore, mostCommands)
 	}
@@ -155,14 +153,15 @@ var switches = []struct {
 			s.StaleReads = harness.On
 		}
 	}},
-	{"faults", "let any call fail, lose its reply, or be where the subject crashes", func(s *harness.Scenario, on bool) { s.Faults = on }},
-	{"collector", "run the garbage collector after each attempt", func(s *harness.Scenario, on bool) {
-		s.GarbageCollector, s.CollectorInGaps = on, on && s.CollectorInGaps
+	{"faults", "let any call fail, lose its reply, or be where the subject crashes (default: on for controllers)", func(s *harness.Scenario, on bool) { s.Faults, s.NoFaults = on, !on }},
+	{"collector", "run the garbage collector after each attempt (default: on for controllers)", func(s *harness.Scenario, on bool) {
+		s.GarbageCollector, s.NoGarbageCollector, s.CollectorInGaps = on, !on, on && s.CollectorInGaps
 	}},
 	{"collector-in-gaps", "run the garbage collector, and let its steps fall in any gap", func(s *harness.Scenario, on bool) {
 		s.GarbageCollector, s.CollectorInGaps = s.GarbageCollector || s.CollectorInGaps, on
+		s.NoGarbageCollector = s.NoGarbageCollector && !on
 	}},
-	{"workloads", "let Deployments roll out and Jobs complete after each attempt, even if the subject does not wait", func(s *harness.Scenario, on bool) { s.Workloads = on }},
+	{"workloads", "let Deployments roll out and Jobs complete after each attempt, even if the subject does not wait (default: on for controllers)", func(s *harness.Scenario, on bool) { s.Workloads, s.NoWorkloads = on, !on }},
 }
 
 func addSwitches(cmd *cobra.Command) {

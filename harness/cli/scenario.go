@@ -12,14 +12,15 @@ import (
 // scenarioOf converts what a scenario file, or the flags of exec, describe.
 func scenarioOf(from *scenariofile.Scenario) harness.Scenario {
 	f := &from.File
+	on := func(setting *bool) bool { return *cmp.Or(setting, new(f.HasController())) }
 	s := harness.Scenario{
 		Name: f.Name, Description: f.Description, OnlyMoves: f.OnlyMoves,
 		SubjectOnly: selectorsOf(f.SubjectOnly), Ignore: selectorsOf(f.Ignore),
 		Protect: selectorsOf(f.Protect), ProtectStrangers: f.ProtectStrangers, Own: selectorsOf(f.Own),
 		Expect: f.Expect, ExpectDeeper: f.ExpectDeeper,
-		Faults: f.Faults, GarbageCollector: f.Collector, CollectorInGaps: f.CollectorInGaps,
+		Faults: on(f.Faults), GarbageCollector: on(f.Collector), CollectorInGaps: f.CollectorInGaps,
 		Backend: harness.Backend(f.Backend), Attempts: *f.Attempts, Timeout: from.Timeout, MaxCalls: *f.MaxCalls,
-		Workloads: f.Workloads, RaceToolRecords: f.RaceHelmRecords, Instances: *cmp.Or(f.Instances, new(0)), Subject: subjectOf(from.Subject),
+		Workloads: on(f.Workloads), RaceToolRecords: f.RaceHelmRecords, Instances: *cmp.Or(f.Instances, new(0)), Subject: subjectOf(from.Subject),
 	}
 	for i, peer := range from.Peers {
 		s.Peers = append(s.Peers, harness.Peer{Name: f.Peers[i].Name, Subject: subjectOf(peer)})

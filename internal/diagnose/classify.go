@@ -60,6 +60,7 @@ var namers = map[oracle.Ground]func(*model.Masked, *Finding){
 	oracle.Blindness: nameBlindWrite,
 	oracle.Ending:    nameEnding,
 	oracle.Sleep:     nameMissedEvent,
+	oracle.Cleanup:   nameSkippedCleanup,
 }
 
 func nameBlindWrite(run *model.Masked, f *Finding) {
@@ -123,6 +124,13 @@ func nameMissedEvent(run *model.Masked, f *Finding) {
 	// After a fault nothing was missed but a retry.
 	if f.Missed == nil || f.Missed.Move == 0 && hadFault(run.History) {
 		f.Kind, f.Ground, f.Missed, f.Step = reports.Unfinished, oracle.Outcome, nil, lastTry(run.History, f.Ref)
+		blameRecovery(run.History, f)
+	}
+}
+
+func nameSkippedCleanup(run *model.Masked, f *Finding) {
+	f.Kind, f.Step = reports.Unfinished, lastTry(run.History, f.Ref)
+	if hadFault(run.History) {
 		blameRecovery(run.History, f)
 	}
 }
@@ -233,7 +241,8 @@ func blameRecovery(h *model.History, f *Finding) {
 		return
 	}
 	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Alike() == failed.Alike() })
-	reported := !failed.Resident && h.Attempts[failed.Attempt-1].Err != nil || failed.Resident && slices.Contains(h.FailedThreads, failed.Thread)
+	reported := !failed.Resident && h.Attempts[failed.Attempt-1].Err != nil ||
+		slices.ContainsFunc(h.Reconciles, func(r model.Reconcile) bool { return r.Thread == failed.Thread && model.Retried(r.Err) })
 	if !retried && !reported && !failed.External {
 		f.Dropped, f.Step = true, failed
 	}

@@ -122,6 +122,10 @@ func (t *teller) explainUnfinished(f *Finding) string {
 		return "In every serial order the subject returns. Here " + t.text(f.Detail) + "."
 	case f.Ground == oracle.Ending:
 		return "The subject keeps failing, which it does in no serial order: " + t.text(f.Detail)
+	case f.Ground == oracle.Cleanup && len(f.Fields) > 0:
+		return fmt.Sprintf("The subject let the garbage collector take %s while that had %s. %s, it would have had %s.", f.Ref, t.describe(f, false), otherwise(f), t.describe(f, true))
+	case f.Ground == oracle.Cleanup:
+		return fmt.Sprintf("The subject left %s to the garbage collector. %s, it would have deleted that itself, before it let the owner go.", f.Ref, otherwise(f))
 	case len(f.Fields) > 0:
 		return fmt.Sprintf("%s ends with %s, which no serial order gives. %s, it would have had %s.", f.Ref, t.describe(f, false), otherwise(f), t.describe(f, true))
 	case final == nil:

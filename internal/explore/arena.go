@@ -125,8 +125,20 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool)
 		return a, nil
 	}
 	a.noteOrder(second)
+	a.dropLateGaps(second)
 	a.mask = a.mask.Learn(a.undisturbed.History, second.History)
 	return a, nil
+}
+
+// dropLateGaps leaves out the idle passes that only the first run, which waited longer, got to.
+func (a *arena) dropLateGaps(usual *schedule.Run) {
+	run, met := a.undisturbed, map[model.Gap]bool{}
+	for _, opening := range usual.Openings {
+		met[opening.Gap] = true
+	}
+	run.Openings = slices.DeleteFunc(run.Openings, func(o model.Opening) bool {
+		return run.Woken && !met[o.Gap] && o.Gap.Occurrence > 1 && !run.ChangedSince(o.Index)
+	})
 }
 
 const resetAdvice = "If it keeps state outside the cluster, reset that in the scenario's Reset hook."

@@ -16,6 +16,10 @@ type Options struct {
 	// Runs and Duration are the user's budget; 0 is none.
 	Runs     int
 	Duration time.Duration
+	// Fuzzing lets the duration end the search anywhere, with a pass.
+	Fuzzing bool
+	// Known, if set, tells the findings that a baseline lists.
+	Known func(reports.Finding) bool
 	// Deadline, unless zero, is when the search has to be over whatever the user wants. To meet it is no pass.
 	Deadline time.Time
 	// Worlds is how many worlds to generate when the search is not open-ended.
@@ -79,4 +83,8 @@ func (o *Options) depthOf(plan model.Schedule) int {
 		depth = MaxDepth
 	}
 	return max(1, min(len(plan), depth))
+}
+
+func (o *Options) isNews(f reports.Finding) bool {
+	return f.Allowed == "" && (o.Known == nil || !o.Known(f))
 }

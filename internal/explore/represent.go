@@ -15,14 +15,49 @@ import (
 )
 
 // Most one-move schedules repeat another: the same lines of the subject meet the same
-// move on a like object, or on another field. Unless a search is exhaustive, a few stand for the rest.
+// move on a like object, or on another field. Unless a search is small or exhaustive, a few stand for the rest.
 
 // firstMoves returns the one-move schedules to run, likeliest first.
 func (s *search) firstMoves(a *arena) []model.Candidate {
-	run := a.undisturbed
-	if s.options.Exhaustive || s.options.EveryGap {
-		return s.candidates(a, run)
+	if !s.options.Exhaustive && !s.options.EveryGap {
+		kept := s.representatives(a)
+		if !isSmall(a.undisturbed, kept, s.tally.Coverage.Represented) {
+			return kept
+		}
+		s.options.Exhaustive, s.tally.Coverage.Represented = true, 0
 	}
+	return s.candidates(a, a.undisturbed)
+}
+
+// smallSearch is how many calls all first moves may take for none to stand in for another: a few seconds' worth.
+var smallSearch = 12_000
+
+// A call of a controller counts for more, since each move has follow-ups, and one of another process for much more.
+const controllerCall, processCall = 6, 200
+
+// AsIfLarge has schedules stand in for others in every search, so that a test can try that on small ones.
+func AsIfLarge() (restore func()) {
+	usual := smallSearch
+	smallSearch = 0
+	return func() { smallSearch = usual }
+}
+
+func isSmall(undisturbed *schedule.Run, kept []model.Candidate, left int) bool {
+	moves, calls := left, len(undisturbed.Steps)
+	for _, c := range kept {
+		moves += max(1, len(c.Move.Parts)) * (1 + c.StandsFor)
+	}
+	switch {
+	case isExternal(undisturbed):
+		calls *= processCall
+	case undisturbed.Woken:
+		calls *= controllerCall
+	}
+	return moves*calls <= smallSearch
+}
+
+func (s *search) representatives(a *arena) []model.Candidate {
+	run := a.undisturbed
 	roles := s.roles(run)
 	all := s.derive(a, run, rival.Breadth{Grouped: true, Skips: func(ref kube.Ref) bool { return roles[ref].skipped }})
 	var (

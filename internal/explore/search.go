@@ -76,6 +76,9 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 		s.tally.trouble(s.deadlineReason())
 	case s.clock.expired.Load() && s.tally.Schedules == 0:
 		s.tally.Notes = append(s.tally.Notes, s.clock.tooShortNote())
+	case s.ranOutOfTime():
+		s.tally.outOfTime = "the time ran out before the default search had ended" + s.whatIsLeft() +
+			". A slower machine would test less, so this is no pass: give the search more time, or a budget of runs"
 	}
 	result := s.tally.finish()
 	s.tally.secrets.HideIn(result)
@@ -92,11 +95,25 @@ func (e maskedError) Error() string { return e.text }
 func (e maskedError) Unwrap() error { return e.cause }
 
 func (s *search) deadlineReason() string {
-	text := "the test's deadline came before the search had ended"
-	if s.status.Left > 0 {
-		text += fmt.Sprintf("; the %d schedules that are left would take about %s more", s.status.Left, max(time.Second, s.status.Remaining.Round(time.Second)))
+	return "the test's deadline came before the search had ended" + s.whatIsLeft() + ". Raise -timeout, or give the search a budget of runs"
+}
+
+func (s *search) whatIsLeft() string {
+	if s.status.Left <= 0 {
+		return ""
 	}
-	return text + ". Raise -timeout, or give the search a budget of its own"
+	return fmt.Sprintf("; the %d schedules that are left would take about %s more", s.status.Left, max(time.Second, s.status.Remaining.Round(time.Second)))
+}
+
+// ranOutOfTime reports whether the user's duration, and not their budget of runs, cut the default search short.
+func (s *search) ranOutOfTime() bool {
+	worlds := 0
+	for n := 1; n <= s.options.Worlds && s.scenario.Generate != nil; n++ {
+		if s.options.mine(n) {
+			worlds++
+		}
+	}
+	return s.options.Duration > 0 && !s.options.Fuzzing && s.room() > 0 && (s.tally.Coverage.Left > 0 || s.tally.Coverage.Worlds < worlds)
 }
 
 func (s *search) open(ctx context.Context) error {
@@ -115,7 +132,8 @@ func (s *search) open(ctx context.Context) error {
 
 // hire adds workers until there are that many. Runs on a real server go one at a time.
 func (s *search) hire(ctx context.Context, workers int) error {
-	for s.scenario.Backend == backend.Fake && s.crew.size() < workers {
+	// Runs side by side would reset each other's mocks.
+	for s.scenario.Reset == nil && s.scenario.Backend == backend.Fake && s.crew.size() < workers {
 		w, err := schedule.NewWorker(ctx, s.scenario)
 		if err != nil {
 			return err
@@ -144,6 +162,9 @@ func (s *search) explore(ctx context.Context) error {
 		if s.options.Picks != nil {
 			_, err := s.runBatch(ctx, []task{s.walk(a, s.options.Picks, 1, nil)})
 			return err
+		}
+		if !s.options.Generated {
+			s.tally.first = a.undisturbed
 		}
 		if err := s.depthOne(ctx, a); err != nil || s.tally.Coverage.Depth == 0 {
 			return err

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -61,16 +62,13 @@ func (c *controlSource) judge(run *schedule.Run) (j judgement, err error) {
 	if len(run.Schedule) > 0 {
 		controls = &oracle.Controls{Serial: c.serial(run), StartedOver: c.startedOver(run), Undisturbed: c.arena.undisturbed.Through(c.mask)}
 	}
-	// The scenario's checks run in here.
-	if err := subject.Shielded(func() error {
-		masked := run.Through(c.mask)
-		verdict := oracle.Judge(masked, controls, c.search.scenario)
-		j.findings, j.intrusions = diagnose.Classify(masked, verdict.Breaches, c.search.scenario)
-		j.acquittals = verdict.Acquittals
-		return nil
-	}); err != nil {
-		return j, err
+	if p := subject.Panicked(errors.Join(run.Checked...)); p != nil {
+		return j, p
 	}
+	masked := run.Through(c.mask)
+	verdict := oracle.Judge(masked, controls, c.search.scenario)
+	j.findings, j.intrusions = diagnose.Classify(masked, verdict.Breaches, c.search.scenario)
+	j.acquittals = verdict.Acquittals
 	return j, c.err
 }
 

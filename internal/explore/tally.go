@@ -11,6 +11,7 @@ import (
 	"github.com/racer/racer/internal/diagnose"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/oracle"
+	"github.com/racer/racer/internal/schedule"
 	"github.com/racer/racer/reports"
 )
 
@@ -53,11 +54,15 @@ type tally struct {
 	vanished      int
 	firstVanished error
 
-	plain, wrote   bool
-	othersHaveWork bool
-	unfitWorlds    int
-	firstUnfit     string
-	investigating  time.Duration
+	// first is the undisturbed run of a world that a whole search raced: one with work to do, if any had.
+	first                *schedule.Run
+	plain, wrote, stored bool
+	othersHaveWork       bool
+	unfitWorlds          int
+	firstUnfit           string
+	// outOfTime is the reason of a search that its duration cut short, unless it found something.
+	outOfTime     string
+	investigating time.Duration
 }
 
 func newTally(scenario *model.Scenario, options *Options) *tally {
@@ -91,7 +96,7 @@ func (y *tally) noteMask(mask model.Mask) {
 
 // count adds all of a trial but its findings.
 func (y *tally) count(t *trial) {
-	y.wrote = y.wrote || t.wrote
+	y.wrote, y.stored = y.wrote || t.wrote, y.stored || t.stored
 	y.unsupported = appendNew(y.unsupported, t.unsupported...)
 	y.Notes = appendNew(y.Notes, t.notes...)
 	if t.trouble != "" {
@@ -151,6 +156,8 @@ func (y *tally) addWorld(report *worldReport) {
 	if report.unfit != "" {
 		y.unfitWorlds++
 		y.firstUnfit = cmp.Or(y.firstUnfit, report.unfit)
+	} else if y.first == nil || storesWrite(report.arena.undisturbed) {
+		y.first = report.arena.undisturbed
 	}
 }
 
@@ -218,6 +225,9 @@ func (y *tally) finish() *reports.Result {
 	if !violated {
 		y.checkThatSomethingWasTested()
 	}
+	if !slices.ContainsFunc(y.Findings, y.options.isNews) {
+		y.trouble(y.outOfTime)
+	}
 	switch {
 	case violated:
 		y.Verdict = reports.Violated
@@ -243,6 +253,9 @@ func (y *tally) checkThatSomethingWasTested() {
 	}
 	if y.vanished > y.Schedules {
 		y.trouble(fmt.Sprintf("most gaps of the undisturbed run never came again, so the subject does not act the same each time; for one, %v. %s", y.firstVanished, resetAdvice))
+	}
+	if y.first != nil && y.Schedules > 0 {
+		y.trouble(idleReason(y.scenario, y.first, y.stored))
 	}
 	switch {
 	case y.Schedules > 0 && y.acquittals[oracle.StuckAnyway] >= y.Schedules:

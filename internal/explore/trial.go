@@ -25,7 +25,8 @@ type trial struct {
 	acquittals          []oracle.Acquittal
 	notes, unsupported  []string
 	conflicts, attempts int
-	wrote               bool
+	// wrote is set if the subject tried to write, and stored if it got to its work.
+	wrote, stored bool
 	// protecting holds the indices of the protections that picked something.
 	protecting []int
 	// trouble says why the schedule could not be judged.
@@ -145,7 +146,7 @@ func (s *search) assess(source *controlSource, run *schedule.Run) (*trial, error
 func (s *search) newTrial(a *arena, run *schedule.Run) *trial {
 	t := &trial{
 		arena: a, schedule: run.Schedule, manner: run.Manner, unplayed: run.Unplayed, vanished: run.Vanished,
-		unsupported: run.Unsupported, attempts: len(run.Attempts),
+		unsupported: run.Unsupported, attempts: len(run.Attempts), stored: storesWrite(run),
 	}
 	for _, step := range run.Raced() {
 		if !step.BySubject() {

@@ -31,8 +31,6 @@ type Presence struct {
 	Outlived func() bool
 	// Window, if set, is the least time without a new call after which it may count as quiet.
 	Window time.Duration
-	// Failure, if set, returns the last error that a controller met since it was last asked.
-	Failure func() error
 }
 
 // Session is one attempt of a lane. Calls made in it are refused once it is
@@ -50,6 +48,9 @@ type Session struct {
 	notices  []Notice
 	leases   []kube.Ref
 	panicked error
+	// reconciles have not been moved into the history. begun counts all.
+	reconciles []*Reconcile
+	begun      int
 	// returned is set if the session ended because its code did.
 	closed, returned bool
 }

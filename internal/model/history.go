@@ -117,8 +117,10 @@ type History struct {
 	// Ending is the worst ending of the subject's turns, and Detail says more about it.
 	Ending Ending
 	Detail string
-	// FailedThreads are the reconciles of a manager that returned an error.
-	FailedThreads []int
+	// Reconciles are those of the managers, in the order in which they returned.
+	Reconciles []Reconcile
+	// Checked holds what the scenario's checks said as the run ended, in their order.
+	Checked []error
 	// Panic is set if a subject panicked.
 	Panic *Panic
 	// Moves are the rival's moves, by their number less one.
@@ -319,7 +321,7 @@ func (h *History) Clone() *History {
 	c := *h
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
-	c.addresses = maps.Clone(h.addresses)
+	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)
 	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
 	return &c
 }

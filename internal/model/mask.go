@@ -65,6 +65,7 @@ func (m Mask) Learn(a, b *History) Mask {
 	for _, ref := range a.Changed() {
 		statesA, statesB := a.States(ref), b.States(ref)
 		family, _ := Family(ref)
+		endA, endB := Content(a.Current(ref), a.StableText), Content(b.Current(ref), b.StableText)
 		// From the end, so that an extra write early in one run does not shift the rest.
 		for i := 1; i <= min(len(statesA), len(statesB)); i++ {
 			inA, inB := statesA[len(statesA)-i], statesB[len(statesB)-i]
@@ -73,7 +74,9 @@ func (m Mask) Learn(a, b *History) Mask {
 			}
 			leavesA, leavesB := Content(inA, a.StableText), Content(inB, b.StableText)
 			for _, d := range fieldpath.Diff(leavesA, leavesB) {
-				if !m.Varying(ref, d.Path) {
+				// Two writers that swap places give other values on the way, and the same in the end.
+				settles := endA[d.Name].Value != "" && endA[d.Name].Value == endB[d.Name].Value
+				if !settles && !m.Varying(ref, d.Path) {
 					m.varying[family] = append(slices.Clip(m.varying[family]), variationOf(d, leavesA, leavesB))
 				}
 			}

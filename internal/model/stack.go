@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -67,14 +68,26 @@ func (s Stack) Source() *reports.Source {
 	return known.(*reports.Source)
 }
 
-// own returns the innermost frames of the subject's own code, one for each function, and that many at most.
-func (s Stack) own(limit int) (found []*reports.Source) {
-	for frames, more := runtime.CallersFrames(s), len(s) > 0; more && len(found) < limit; {
+func (s Stack) own(limit int) []*reports.Source { return ownFrames(s.frames, limit) }
+
+func (s Stack) frames(yield func(runtime.Frame) bool) {
+	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
 		var frame runtime.Frame
-		frame, more = frames.Next()
+		if frame, more = frames.Next(); !yield(frame) {
+			return
+		}
+	}
+}
+
+// ownFrames returns the innermost frames of the subject's own code, one for each function, and that many at most.
+func ownFrames(frames iter.Seq[runtime.Frame], limit int) (found []*reports.Source) {
+	for frame := range frames {
 		function := path.Base(frame.Function)
 		if !isPlumbing(frame) && (len(found) == 0 || !strings.HasPrefix(found[0].Function, function+".func")) {
 			found = append(found, &reports.Source{File: relativeFile(frame.File), Line: frame.Line, Function: function})
+		}
+		if len(found) == limit {
+			break
 		}
 	}
 	return found
@@ -170,9 +183,7 @@ func (s Stack) CallersOfSource() []*reports.Source {
 
 // Through reports whether the call went through a function whose name holds the text.
 func (s Stack) Through(text string) bool {
-	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
+	for frame := range s.frames {
 		if strings.Contains(frame.Function, text) {
 			return true
 		}

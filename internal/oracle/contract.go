@@ -117,9 +117,9 @@ func isStrangers(h *model.History, ref kube.Ref, o *kube.Object, scenario *model
 
 func checks(run *model.Masked, scenario *model.Scenario) []Breach {
 	var found []Breach
-	for _, check := range scenario.Checks {
-		if err := check.Holds(run.History); err != nil {
-			found = append(found, Breach{Ground: Check, Check: check.Name, Detail: err.Error()})
+	for i, err := range run.Checked {
+		if err != nil {
+			found = append(found, Breach{Ground: Check, Check: scenario.Checks[i].Name, Detail: err.Error()})
 		}
 	}
 	return found

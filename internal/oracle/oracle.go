@@ -44,6 +44,8 @@ const (
 	Ending
 	// Sleep is a controller that missed an event.
 	Sleep
+	// Cleanup is a step that the subject skipped on an object before it let the collector take that.
+	Cleanup
 	Protection
 	// Stranger is a write on an object that is not the subject's. It is a breach only if the scenario says so.
 	Stranger
@@ -98,12 +100,8 @@ func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verd
 		v.Breaches = append(v.Breaches, Breach{Ground: Ending, Detail: run.Detail})
 	case controls != nil:
 		v.compare(run, controls)
-		v.Breaches = append(v.Breaches, missedEvents(run, controls.Undisturbed)...)
+		v.Breaches = append(v.Breaches, slices.Concat(skippedCleanup(run, controls.Undisturbed), missedEvents(run, controls.Undisturbed))...)
 	}
-	v.Breaches = slices.Concat(v.Breaches, intrusions(run, scenario), protections(run, scenario))
-	// A check counts on a run that came to its end.
-	if run.Ending < model.Panicked {
-		v.Breaches = append(v.Breaches, checks(run, scenario)...)
-	}
+	v.Breaches = slices.Concat(v.Breaches, intrusions(run, scenario), protections(run, scenario), checks(run, scenario))
 	return v
 }

@@ -22,6 +22,8 @@ const maxClusterSteps = 100_000
 type clusterTurns struct {
 	// due is set when a task has ended, or a controller has written, since their last turn.
 	due bool
+	// hookDue is set when a controller has made any call since the hook's last turn.
+	hookDue bool
 	// deferred holds their turns back until the subjects are quiet.
 	deferred bool
 	// slow has the collector take one step at a turn.
@@ -36,10 +38,13 @@ type clusterTurns struct {
 func (x *execution) turnBetweenTasks() bool {
 	c, s := &x.cluster, x.scenario
 	underWay := slices.ContainsFunc(x.running(), func(l *lane) bool { return !l.task.presence.Resident && !x.hasParked(l) })
-	if !c.due || c.deferred || underWay {
+	if c.deferred || underWay {
 		return false
 	}
 	from := len(x.Steps)
+	if !c.due {
+		return c.hookDue && x.callClusterHook()
+	}
 	collects, progresses := s.Collector && len(x.garbage()) > 0, s.Workloads && len(x.workloads()) > 0
 	if collects || progresses {
 		gap := x.gate.Next(model.Gap{Verb: reports.Progress})
@@ -63,13 +68,22 @@ func (x *execution) turnBetweenTasks() bool {
 		}
 	}
 	x.progress(collects, progresses)
-	if hook := s.Cluster; hook != nil {
-		// The rival may have removed what the hook looks for.
-		if err := x.worker.callAs(x.ctx, reports.Cluster, hook); err != nil && !apierrors.IsNotFound(err) {
-			x.fail(fmt.Errorf("the Cluster hook: %w", err))
-		}
-		x.progress(s.Collector, s.Workloads)
+	x.callClusterHook()
+	return x.ChangedSince(from)
+}
+
+// callClusterHook reports whether the hook changed anything.
+func (x *execution) callClusterHook() bool {
+	s, from := x.scenario, len(x.Steps)
+	x.cluster.hookDue = false
+	if s.Cluster == nil {
+		return false
 	}
+	// The rival may have removed what the hook looks for.
+	if err := x.worker.callAs(x.ctx, reports.Cluster, s.Cluster); err != nil && !apierrors.IsNotFound(err) {
+		x.fail(fmt.Errorf("the Cluster hook: %w", err))
+	}
+	x.progress(s.Collector, s.Workloads)
 	return x.ChangedSince(from)
 }
 

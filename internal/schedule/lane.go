@@ -10,7 +10,6 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/racer/racer/internal/gate"
-	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
@@ -47,10 +46,8 @@ type task struct {
 	notices []gate.Notice
 	// handling holds the handlers that have been called, and whether they have returned.
 	handling map[toolscache.ResourceEventHandler]*atomic.Bool
-	// A manager's key is taken to be what a reconcile reads first. keys holds
-	// that of each thread, and failing the error of each key whose last reconcile failed.
-	keys    map[int]kube.Ref
-	failing map[kube.Ref]error
+	// reconciles are those of a manager that are under way.
+	reconciles []*gate.Reconcile
 }
 
 func (x *execution) newLane(name gate.Lane, declared *model.Subject, attempts int) *lane {
@@ -84,7 +81,7 @@ func (x *execution) beginTask() bool {
 }
 
 func (x *execution) start(l *lane, code func(context.Context) error) {
-	t := &task{began: time.Now(), keys: map[int]kube.Ref{}, failing: map[kube.Ref]error{}}
+	t := &task{began: time.Now()}
 	if l.Actor == reports.Subject {
 		x.Attempts = append(x.Attempts, model.Attempt{})
 		t.number = len(x.Attempts)

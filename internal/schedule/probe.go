@@ -3,7 +3,6 @@ package schedule
 import (
 	"slices"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/stage"
@@ -24,14 +23,20 @@ func (x *execution) mayHaveSlept() bool {
 		// This is the run that others are compared with.
 		return x.plan.Thorough
 	}
-	// A reconcile's key is taken to be what it reads first.
-	keys := map[int]kube.Ref{}
-	type interest struct{ key, in kube.Ref }
+	keys := map[int]model.ReconcileKey{}
+	for _, r := range x.Reconciles {
+		keys[r.Thread] = r.ReconcileKey
+	}
+	type interest struct {
+		key model.ReconcileKey
+		in  kube.Ref
+	}
 	lastRead := map[interest]int{}
 	for _, step := range x.Steps {
 		if step.BySubject() {
 			if _, known := keys[step.Thread]; !known {
-				keys[step.Thread] = step.Object
+				// What is no reconcile goes by what it reads first.
+				keys[step.Thread] = model.ReconcileKey{Request: step.Object.String()}
 			}
 			if step.View == nil {
 				lastRead[interest{keys[step.Thread], step.Object}] = step.Index
@@ -40,7 +45,7 @@ func (x *execution) mayHaveSlept() bool {
 	}
 	return slices.ContainsFunc(x.Raced(), func(step *model.Step) bool {
 		return step.Actor != reports.Subject && slices.ContainsFunc(step.Changes, func(change model.Change) bool {
-			read := map[kube.Ref]bool{}
+			read := map[model.ReconcileKey]bool{}
 			for i, index := range lastRead {
 				if kube.Covers(i.in, change.Ref) {
 					// What another process reads from its cache cannot be seen.
@@ -58,7 +63,7 @@ func (x *execution) mayHaveSlept() bool {
 }
 
 // probe restarts the quiet controllers, to see whether they then find work.
-func (x *execution) probe() {
+func (x *execution) probe(stopped []*lane) {
 	before := x.Clone()
 	x.result.History, before.Restarted = before, x.History
 	x.racing = false
@@ -66,9 +71,5 @@ func (x *execution) probe() {
 		// It is about to do what it has done once.
 		bubble.Relax()
 	}
-	restarted := x.residents()
-	for _, l := range restarted {
-		x.stop(l, gate.ErrAttemptOver)
-	}
-	x.turn(restarted)
+	x.turn(stopped)
 }

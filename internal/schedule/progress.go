@@ -27,6 +27,8 @@ type timekeeper struct {
 	rounds int
 	// expired is set once the timers of reconcilers have been let run out.
 	expired bool
+	// awaited holds the reconciles that were under way when the managers had gone quiet.
+	awaited []*gate.Reconcile
 }
 
 type poll struct {
@@ -37,7 +39,7 @@ type poll struct {
 // stir notes that the subjects have something new to act on.
 func (k *timekeeper) stir() {
 	k.longest = max(k.longest, k.idle)
-	k.idle, k.wakeUps, k.news = 0, 0, time.Now()
+	k.idle, k.wakeUps, k.news, k.awaited = 0, 0, time.Now(), nil
 }
 
 func (k *timekeeper) beginTask() {
@@ -67,10 +69,6 @@ func (x *execution) noteCall(l *lane, step *model.Step) {
 	if len(step.Changes) > 0 || step.Occurrence == 1 {
 		x.result.pause = max(x.result.pause, k.longest, k.idle)
 		k.longest = 0
-	}
-	if _, known := l.task.keys[step.Thread]; !known && !step.Informer {
-		l.task.keys[step.Thread] = step.Object
-		delete(l.task.failing, step.Object)
 	}
 	k.repeats[alike]++
 	if k.repeats[alike] == 1 {

@@ -24,7 +24,7 @@ func (x *execution) rest() {
 		if l.task != nil {
 			l.task.presence = l.task.session.Presence()
 			l.controller = l.controller || l.task.presence.Resident
-			x.noteFailure(l.task)
+			l.task.reconciles = l.task.session.Reconciles()
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/racer/racer/internal/gate"
-	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/stage"
 	"github.com/racer/racer/internal/subject"
@@ -116,6 +115,11 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful bool)
 	}
 	x := w.newExecution(ctx, world, h, plan, on)
 	x.perform()
+	residents, slept := x.residents(), x.going() && x.racing && plan.Serial == nil && x.mayHaveSlept()
+	x.check()
+	if slept {
+		x.probe(residents)
+	}
 	if err := x.close(); err != nil {
 		return nil, err
 	}
@@ -194,8 +198,19 @@ func (x *execution) perform() {
 	x.judgeEndings()
 	x.Woken = !slices.ContainsFunc(x.subjects, func(l *lane) bool { return !l.controller })
 	x.noteUnfired()
-	if x.going() && x.plan.Serial == nil && x.mayHaveSlept() {
-		x.probe()
+}
+
+// check stops the subjects and asks the scenario's checks, while its mocks still hold what this run left.
+func (x *execution) check() {
+	for _, l := range x.subjects {
+		x.stop(l, gate.ErrAttemptOver)
+	}
+	// A check counts on a run that came to its end.
+	if x.failure != nil || x.Ending >= model.Panicked {
+		return
+	}
+	for _, check := range x.scenario.Checks {
+		x.Checked = append(x.Checked, subject.Shielded(func() error { return check.Holds(x.History) }))
 	}
 }
 
@@ -287,8 +302,10 @@ func (x *execution) endInPanic(err error) {
 func (x *execution) judgeEndings() model.Ending {
 	for _, l := range x.subjects {
 		x.end(l.Ending())
-		if l.task != nil && len(l.task.failing) > 0 {
-			err := l.task.failing[kube.SortedRefs(l.task.failing)[0]]
+		if l.task == nil {
+			continue
+		}
+		if err := x.StillFailing(l.task.number); err != nil {
 			x.end(model.Failed, err.Error())
 			x.Attempts[l.task.number-1].Err = err
 		}

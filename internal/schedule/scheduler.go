@@ -126,6 +126,7 @@ func (x *execution) release(q *gate.Request, contested bool) {
 }
 
 func (x *execution) afterCall(l *lane, q *gate.Request, step *model.Step) {
+	x.cluster.hookDue = x.cluster.hookDue || l.task.presence.Resident && step.BySubject()
 	if l.task.presence.Resident && len(step.Changes) > 0 {
 		x.cluster.due = true
 		l.budget.Note(step)

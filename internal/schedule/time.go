@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/stage"
 )
@@ -112,7 +113,7 @@ func (x *execution) longPause() bool {
 		return false
 	case i < 0:
 		x.result.Impatient = x.result.Impatient || !x.plan.Thorough
-		return x.time.wakeUps < idleWakeUps && x.time.rounds < periodicRounds && x.pause(x.quietAfter())
+		return x.time.wakeUps < idleWakeUps && x.time.rounds < periodicRounds && x.pause(x.quietAfter()) || x.awaitReconciles()
 	}
 	limit := x.scenario.Timeout
 	if x.patience() == inVirtualTime || x.waits(running[i]) {
@@ -120,6 +121,30 @@ func (x *execution) longPause() bool {
 	}
 	if !x.pause(limit) {
 		x.giveUp(running[i])
+	}
+	return true
+}
+
+// awaitReconciles waits for those that quiet managers have under way. One that never returns is a hang.
+func (x *execution) awaitReconciles() bool {
+	k := &x.time
+	var underWay []*gate.Reconcile
+	for _, l := range x.running() {
+		underWay = append(underWay, l.task.reconciles...)
+	}
+	if k.awaited == nil {
+		k.awaited = underWay
+	}
+	i := slices.IndexFunc(underWay, func(r *gate.Reconcile) bool { return slices.Contains(k.awaited, r) })
+	if i < 0 {
+		return false
+	}
+	if k.wakeUps > 10*idleWakeUps || !x.pause(x.hopelessAfter()) {
+		place := x.lastCall()
+		if source := model.ParseStack(stage.Traceback(underWay[i].Goroutine)).Source(); source != nil {
+			place = "it waits at " + source.String()
+		}
+		x.end(model.Hung, fmt.Sprintf("the reconcile of %s never returns; %s", underWay[i].Request, place))
 	}
 	return true
 }
@@ -230,17 +255,6 @@ func (x *execution) outOfBounds() bool {
 		}
 	}
 	return !x.going()
-}
-
-// noteFailure puts an error that a manager has just logged down to the reconcile that went last.
-func (x *execution) noteFailure(t *task) {
-	if t.presence.Failure == nil {
-		return
-	}
-	if err := t.presence.Failure(); err != nil {
-		t.failing[t.keys[x.lastThread]] = err
-		x.FailedThreads = append(x.FailedThreads, x.lastThread)
-	}
 }
 
 // expireTimers is for a reconciler that may be waiting for its own clock, as for an expectation to run out.

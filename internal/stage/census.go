@@ -21,7 +21,22 @@ type goroutine struct {
 
 var dumps = sync.Pool{New: func() any { return new(make([]byte, 128<<10)) }}
 
-func census() []goroutine {
+func census() (all []goroutine) {
+	eachTraceback(func(entry []byte) { all = append(all, parse(entry)) })
+	return all
+}
+
+// Traceback returns the stack of the goroutine with that number, as the runtime prints it.
+func Traceback(id int) (text string) {
+	eachTraceback(func(entry []byte) {
+		if parse(entry).id == id {
+			text = string(entry)
+		}
+	})
+	return text
+}
+
+func eachTraceback(visit func(entry []byte)) {
 	buffer := dumps.Get().(*[]byte)
 	defer dumps.Put(buffer)
 	n := runtime.Stack(*buffer, true)
@@ -29,11 +44,9 @@ func census() []goroutine {
 		*buffer = make([]byte, 2*n)
 		n = runtime.Stack(*buffer, true)
 	}
-	var all []goroutine
 	for entry := range bytes.SplitSeq((*buffer)[:n], []byte("\n\n")) {
-		all = append(all, parse(entry))
+		visit(entry)
 	}
-	return all
 }
 
 // self returns the calling goroutine, without its creator.

@@ -2,9 +2,7 @@ package subject
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -12,9 +10,9 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/racer/racer/internal/gate"
@@ -29,8 +27,8 @@ func Manager(register func(manager.Manager) error, configure func(*manager.Optio
 		if err != nil {
 			return err
 		}
-		session, failures := gate.SessionOf(ctx), &failureLog{}
-		session.Announce(gate.Presence{Resident: true, Failure: failures.take})
+		session := gate.SessionOf(ctx)
+		session.Announce(gate.Presence{Resident: true})
 		config := rest.CopyConfig(clients.Config)
 		config.Transport = session.Transport(false)
 		options := manager.Options{Scheme: clients.Live.Scheme()}
@@ -38,14 +36,14 @@ func Manager(register func(manager.Manager) error, configure func(*manager.Optio
 			configure(&options)
 		}
 		confine(ctx, &options, clients.Live.RESTMapper())
-		options.Logger, options.Controller.Logger = logr.New(failures), logr.New(failures)
+		options.Logger, options.Controller.Logger = silent, silent
 		options.Cache.HTTPClient = &http.Client{Transport: session.Transport(true)}
 		options.NewCache = scheduled(session, options.NewCache)
 		mgr, err := manager.New(config, options)
 		if err != nil {
 			return err
 		}
-		if err := register(mgr); err != nil {
+		if err := register(observedManager{mgr, session}); err != nil {
 			return err
 		}
 		return mgr.Start(logr.NewContext(ctx, logr.Discard()))
@@ -98,30 +96,5 @@ func init() {
 	}}
 }
 
-// failureLog is a manager's logger, which is the only place where a controller tells of a failed reconcile.
-type failureLog struct {
-	mu   sync.Mutex
-	last error
-}
-
-func (l *failureLog) take() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	last := l.last
-	l.last = nil
-	return last
-}
-
-func (l *failureLog) Error(err error, message string, _ ...any) {
-	if message == "Reconciler error" && !errors.Is(err, reconcile.TerminalError(nil)) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.last = err
-	}
-}
-
-func (*failureLog) Init(logr.RuntimeInfo)            {}
-func (*failureLog) Enabled(int) bool                 { return false }
-func (*failureLog) Info(int, string, ...any)         {}
-func (l *failureLog) WithValues(...any) logr.LogSink { return l }
-func (l *failureLog) WithName(string) logr.LogSink   { return l }
+// silent is not logr.Discard, whose nil sink a manager takes for no choice at all.
+var silent = logr.New(log.NullLogSink{})

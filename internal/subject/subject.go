@@ -4,9 +4,6 @@ package subject
 
 import (
 	"context"
-	"errors"
-
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/racer/racer/internal/model"
 )
@@ -39,7 +36,7 @@ type Outcome struct {
 }
 
 func (o Outcome) failed() bool {
-	return o.Err != nil && !errors.Is(o.Err, reconcile.TerminalError(nil))
+	return model.Retried(o.Err)
 }
 
 // New returns the subject for a run, which gives up after that many failures in a row.

@@ -42,9 +42,7 @@ func scenario(name, description string, sync database.Sync, expect ...reports.Ki
 		Given:      []client.Object{after, newStatefulSet(before), before.NewVolume(volumeName)},
 		Reconciler: database.Reconciler(sync),
 		Own:        []harness.Selector{{Kind: "StatefulSet"}, {Kind: "Volume"}},
-		Faults:     true,
 		// A deleted database takes its children along, however far the resize has got.
-		GarbageCollector: true,
 	}
 }
 

@@ -14,6 +14,7 @@ package dyingowner
 
 import (
 	"context"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,9 +32,12 @@ func Scenarios() []harness.Scenario {
 	first := scenario("first-adoption", "reads the owner live, which cannot protect a volume that it never had", aliveOnServer, orphan, reports.DeletedUnowned)
 	// racer deletes an owner only before calls on it. This deletion has to come before a call on the volume.
 	first.Moves = []harness.Move{{Name: "delete the database and keep its volume", Do: deleteOrphaning}}
+	live := scenario("live-owner", "reads the owner live before it adopts an orphan", aliveOnServer, owned)
+	// It is right to write nothing here, which racer believes only of a scenario that has a check.
+	live.Checks = []harness.Invariant{{Name: "it adopts nothing", Holds: writesNothing}}
 	return []harness.Scenario{
 		scenario("cached-owner", "adopts an orphan for an owner that its cache shows alive", trustCache, owned, reports.DeletedUnowned),
-		scenario("live-owner", "reads the owner live before it adopts an orphan", aliveOnServer, owned),
+		live,
 		first,
 	}
 }
@@ -88,4 +92,13 @@ func aliveOnServer(ctx context.Context, env *harness.Env, db *database.Database)
 
 func deleteOrphaning(ctx context.Context, env *harness.Env) error {
 	return env.Client.Delete(ctx, database.New(database.Spec{}), client.PropagationPolicy(metav1.DeletePropagationOrphan))
+}
+
+func writesNothing(run *harness.Run) error {
+	for _, call := range run.Calls() {
+		if call.Actor == reports.Subject && len(call.Changes) > 0 {
+			return fmt.Errorf("it wrote %s", call.Object)
+		}
+	}
+	return nil
 }

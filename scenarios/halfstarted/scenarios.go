@@ -32,7 +32,7 @@ func scenario(name, description string, s starter, expect ...reports.Kind) harne
 		Name: "half-started/" + name, Description: description, Expect: expect,
 		Scheme: database.Scheme(), Given: []client.Object{database.New(database.Spec{})},
 		Reconciler:  database.Reconciler(s.start),
-		SubjectOnly: []harness.Selector{{Kind: "Volume"}}, GarbageCollector: true,
+		SubjectOnly: []harness.Selector{{Kind: "Volume"}},
 	}
 }
 

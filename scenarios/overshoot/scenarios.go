@@ -26,7 +26,7 @@ import (
 // Scenarios returns the flawed scaler, the fixed one, and the case that the fix does not reach.
 func Scenarios() []harness.Scenario {
 	unanswered := scenario("expects-unanswered", "cannot wait for a volume whose create got no reply", true, reports.BrokeContract)
-	unanswered.Faults, unanswered.OnlyMoves = true, []reports.MoveKind{reports.MoveLostReply, reports.MoveStaleRead}
+	unanswered.NoFaults, unanswered.OnlyMoves = false, []reports.MoveKind{reports.MoveLostReply, reports.MoveStaleRead}
 	return []harness.Scenario{
 		scenario("counts-cache", "scales by the count in its cache", false, reports.BrokeContract),
 		scenario("expects", "waits until its cache shows what it has made", true),
@@ -41,6 +41,7 @@ func scenario(name, description string, expects bool, expect ...reports.Kind) ha
 		Reconciler: func(env *harness.Env) reconcile.Reconciler {
 			return database.Reconciler((&scaler{expects: expects}).scale)(env)
 		},
+		NoFaults:    true,
 		SubjectOnly: []harness.Selector{{Kind: "Database"}, {Kind: "Volume"}},
 		Checks:      []harness.Invariant{{Name: "no volume is deleted when nobody scales down", Holds: deletesNothing}},
 	}

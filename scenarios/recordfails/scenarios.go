@@ -33,7 +33,6 @@ func scenario(name, description string, provide database.Sync, expect ...reports
 		Name: "record-fails/" + name, Description: description, Expect: expect,
 		Scheme: database.Scheme(),
 		Given:  []client.Object{database.New(database.Spec{})},
-		Faults: true,
 		Reconciler: database.Reconciler(func(ctx context.Context, env *harness.Env, db *database.Database) error {
 			if db.Status.Volume == "" {
 				return provide(ctx, env, db)

@@ -5,6 +5,7 @@ package scenariofile
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/subject/process"
@@ -46,10 +47,11 @@ type File struct {
 	ExpectDeeper     []reports.Kind `json:"expectDeeper"`
 
 	StaleReads      bool `json:"staleReads"`
-	Faults          bool `json:"faults"`
-	Collector       bool `json:"collector"`
 	CollectorInGaps bool `json:"collectorInGaps"`
-	Workloads       bool `json:"workloads"`
+	// These are on for a controller unless they are set.
+	Faults    *bool `json:"faults"`
+	Collector *bool `json:"collector"`
+	Workloads *bool `json:"workloads"`
 
 	Backend  string `json:"backend"`
 	Attempts *int   `json:"attempts"`
@@ -148,4 +150,9 @@ type Allowance struct {
 	Kind    reports.Kind `json:"kind"`
 	Objects Selector     `json:"objects"`
 	Reason  string       `json:"reason"`
+}
+
+// HasController reports whether the command, or a peer, runs until it is quiet.
+func (f *File) HasController() bool {
+	return f.UntilQuiet || slices.ContainsFunc(f.Peers, func(peer Peer) bool { return peer.UntilQuiet })
 }

@@ -37,6 +37,11 @@ func (c *Case) Judge() (*model.Masked, oracle.Verdict) {
 		}
 	}
 	run := c.play(c.Run)
+	for _, check := range c.Scenario.Checks {
+		if run.Ending < model.Panicked {
+			run.Checked = append(run.Checked, check.Holds(run.History))
+		}
+	}
 	return run, oracle.Judge(run, controls, &c.Scenario)
 }
 

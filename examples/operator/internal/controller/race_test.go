@@ -13,10 +13,10 @@ import (
 	"github.com/racer/racer/harness"
 )
 
-var schedules = flag.Int("schedules", 150, "how many schedules each search tries, likeliest first; 0 is the whole one-move search")
+var schedules = flag.Int("schedules", 150, "how many schedules each of the further searches tries, likeliest first; 0 is the whole one-move search")
 
 func TestRaces(t *testing.T) {
-	harness.Check(t, scenario(), harness.WithRuns(*schedules))
+	harness.Check(t, scenario())
 }
 
 // A real server is slower, so it gets fewer schedules.
@@ -60,10 +60,6 @@ func scenario() harness.Scenario {
 		Scheme:   newScheme(),
 		CRDPaths: []string{"../../config/crd"},
 		Given:    []client.Object{site, oldPage(site), newDirectory()},
-
-		Workloads:       true,
-		Faults:          true,
-		CollectorInGaps: true,
 
 		Protect: []harness.Selector{{Kind: "ConfigMap", Name: directoryName, Fields: []string{"data.blog"}}},
 		Checks: []harness.Invariant{

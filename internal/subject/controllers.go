@@ -1,0 +1,88 @@
+package subject
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/model"
+)
+
+// observedManager tells a session of each reconcile of the controllers that are added to it.
+type observedManager struct {
+	manager.Manager
+	session *gate.Session
+}
+
+// controllerPackage has the type of all controllers. That is internal, but its fields are exported.
+const controllerPackage = "sigs.k8s.io/controller-runtime/pkg/internal/controller"
+
+func (m observedManager) Add(runnable manager.Runnable) error {
+	if c := reflect.Indirect(reflect.ValueOf(runnable)); c.IsValid() && c.Type().PkgPath() == controllerPackage {
+		observe(c, m.session)
+	}
+	return m.Manager.Add(runnable)
+}
+
+func observe(c reflect.Value, session *gate.Session) {
+	// A panic must not end the process.
+	c.FieldByName("RecoverPanic").Set(reflect.ValueOf(new(true)))
+	name, do := c.FieldByName("Name").String(), c.FieldByName("Do")
+	inner, plain := do.Interface().(reconcile.Reconciler)
+	if !plain {
+		observeTyped(c.FieldByName("LogConstructor"), name, session)
+		return
+	}
+	do.Set(reflect.ValueOf(reconcile.Func(func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
+		end := session.BeginReconcile(model.ReconcileKey{Controller: name, Request: request.String()}, controller.ReconcileIDFromContext(ctx))
+		defer func() { end(result, err) }()
+		return inner.Reconcile(ctx, request)
+	})))
+}
+
+// observeTyped is for a controller with its own type of request, whose reconciler no reflection can
+// wrap. Such a controller still asks for a logger for each request, and hands that the ID and the error.
+func observeTyped(constructor reflect.Value, name string, session *gate.Session) {
+	constructor.Set(reflect.MakeFunc(constructor.Type(), func(request []reflect.Value) []reflect.Value {
+		logger := silent
+		if !request[0].IsNil() {
+			logger = logr.New(&outcomeSink{session: session, key: model.ReconcileKey{Controller: name, Request: fmt.Sprint(request[0].Elem())}})
+		}
+		return []reflect.Value{reflect.ValueOf(logger)}
+	}))
+}
+
+// outcomeSink counts a reconcile as a success from its start, unless its controller then reports an error.
+type outcomeSink struct {
+	log.NullLogSink
+	session *gate.Session
+	key     model.ReconcileKey
+	id      types.UID
+}
+
+func (s *outcomeSink) WithValues(pairs ...any) logr.LogSink {
+	for _, value := range pairs {
+		if id, ok := value.(types.UID); ok && s.id == "" {
+			s.id = id
+			s.session.BeginReconcile(s.key, id)(reconcile.Result{}, nil)
+		}
+	}
+	return s
+}
+
+func (s *outcomeSink) Error(err error, _ string, _ ...any) {
+	// The reconciler may log errors of its own here too.
+	if caller, _, _, ok := runtime.Caller(2); ok && strings.HasPrefix(runtime.FuncForPC(caller).Name(), controllerPackage) {
+		s.session.BeginReconcile(s.key, s.id)(reconcile.Result{}, err)
+	}
+}

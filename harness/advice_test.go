@@ -15,6 +15,7 @@ import (
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/reports"
+	"github.com/racer/racer/scenarios/statusonsuccessor"
 )
 
 // onlyFinding fails unless the search found one cause, of that kind.
@@ -41,6 +42,26 @@ func TestAnEvictionIsAdvisedItsGuard(t *testing.T) {
 	fix := onlyFinding(t, explore(t, evicting(unguarded)), reports.DeletedUnowned).Fix
 	wantWords(t, fix.Go, "eviction.DeleteOptions", "ResourceVersion")
 	wantKinds(t, explore(t, evicting(byVersion)))
+}
+
+func TestAStatusPatchIsAdvisedAGuardThatItsKindHonoursOnEitherBackend(t *testing.T) {
+	stories := statusonsuccessor.Scenarios()
+	for name, want := range map[string]struct {
+		guard        reports.Guard
+		code, caveat string
+	}{
+		"by-name":    {reports.GuardUID, "carries the UID", "for a built-in kind only"},
+		"custom-uid": {reports.GuardResourceVersion, "MergeFromWithOptimisticLock", "The UID would not do"},
+	} {
+		scenario := stories[slices.IndexFunc(stories, func(s harness.Scenario) bool { return s.Name == "status-on-successor/"+name })]
+		scenario.OnlyMoves = movesOf(reports.MoveRecreate)
+		fix := onlyFinding(t, explore(t, scenario, onBackend()), reports.WroteReplacement).Fix
+		if fix.Guard != want.guard {
+			t.Errorf("%s is advised the guard %q, want %q", name, fix.Guard, want.guard)
+		}
+		wantWords(t, fix.Go, want.code)
+		wantWords(t, fix.Advice, want.caveat)
+	}
 }
 
 func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {

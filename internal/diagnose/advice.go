@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/model"
@@ -31,7 +33,20 @@ func fixFor(e *Evidence, deciding *model.Step) reports.Fix {
 	for _, other := range e.AlsoGuarded {
 		advice += fmt.Sprintf(" The %s needs the same.", callAt(other))
 	}
-	return reports.Fix{Guard: e.Guard, Go: codeFor(e.Guard, f.Step), Advice: advice}
+	return reports.Fix{Guard: e.Guard, Go: codeFor(e.Guard, f.Step), Advice: advice + caveatOnStatus(e.Guard, f.Step)}
+}
+
+// caveatOnStatus is for a merge patch or an apply of a status. The guard was tried on one kind, and the same line may write others.
+func caveatOnStatus(guard reports.Guard, step *model.Step) string {
+	switch {
+	case step.Subresource != "status" || step.Verb == reports.Update || gate.IsJSONPatch(&step.Call):
+		return ""
+	case guard == reports.GuardUID:
+		return " That holds for a built-in kind only: a patch of a custom resource's status needs the resourceVersion."
+	case !scheme.Scheme.IsGroupRegistered(step.Object.Group):
+		return " The UID would not do: the server ignores it in a patch of a custom resource's status."
+	}
+	return ""
 }
 
 // callAt returns the form "UPDATE of ConfigMap at prune.go:31".

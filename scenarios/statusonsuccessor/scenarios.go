@@ -1,8 +1,9 @@
 // Package statusonsuccessor is the story of a node agent that reports a Pod as failed.
 //
 // A patch names no UID, so it lands on a new Pod of the same name, which then
-// never runs. The fix is to put the UID in the patch: the server refuses to
-// change it.
+// never runs. For a Pod, the fix is to put the UID in the patch: the server refuses
+// to change it. From a patch of a custom resource's status the server drops the UID
+// unread, so there the fix is an optimistic lock.
 //
 // Source: https://github.com/kubernetes/kubernetes/pull/86320
 package statusonsuccessor
@@ -12,12 +13,14 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/reports"
+	"github.com/racer/racer/scenarios/internal/widget"
 )
 
 // Scenarios returns the story's subjects.
@@ -29,6 +32,35 @@ func Scenarios() []harness.Scenario {
 		scenario("uid", "puts the UID that it read in the patch", func(pod *corev1.Pod) []byte {
 			return fmt.Appendf(nil, `{"metadata": {"uid": %q}, "status": {"phase": "Failed"}}`, pod.UID)
 		}),
+		custom("custom-uid", "puts the UID in a patch of a custom resource's status, where it is ignored", func(read *widget.Widget) client.Patch {
+			read.UID = "" // So that the patch carries the UID.
+			return client.MergeFrom(read)
+		}, reports.WroteReplacement),
+		custom("custom-locked", "the same patch with an optimistic lock", func(read *widget.Widget) client.Patch {
+			return client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
+		}),
+	}
+}
+
+func custom(name, description string, patchFrom func(*widget.Widget) client.Patch, expect ...reports.Kind) harness.Scenario {
+	given := widget.New("web", widget.Spec{})
+	return harness.Scenario{
+		Name:        "status-on-successor/" + name,
+		Description: description,
+		Scheme:      widget.Scheme(),
+		CRDs:        widget.CRDs(),
+		Given:       []client.Object{given},
+		SubjectOnly: []harness.Selector{{Kind: "Widget", Fields: []string{"status"}}},
+		Subject: func(ctx context.Context, env *harness.Env) error {
+			var read widget.Widget
+			if err := env.Client.Get(ctx, client.ObjectKeyFromObject(given), &read); err != nil {
+				return client.IgnoreNotFound(err)
+			}
+			changed := read.DeepCopy()
+			meta.SetStatusCondition(&changed.Status.Conditions, metav1.Condition{Type: "Failed", Status: metav1.ConditionTrue, Reason: "Probed"})
+			return client.IgnoreNotFound(env.Client.Status().Patch(ctx, changed, patchFrom(&read)))
+		},
+		Expect: expect,
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 type homePlan struct {
 	// entries has each folder before its content.
 	entries []homeEntry
-	// variables holds, by name, the path within the home folder that each is to name.
-	variables map[string]string
+	// variables holds, by name, the paths within the home folder that each is to list.
+	variables map[string][]string
 }
 
 // homeEntry is one file or folder of the user's.
@@ -50,8 +50,12 @@ func (p *homePlan) make(home string, config clientcmdapi.Config) error {
 
 func (p *homePlan) variablesFor(home string) []string {
 	var pairs []string
-	for name, path := range p.variables {
-		pairs = append(pairs, name+"="+filepath.Join(home, path))
+	for name, paths := range p.variables {
+		var list []string
+		for _, path := range paths {
+			list = append(list, filepath.Join(home, path))
+		}
+		pairs = append(pairs, name+"="+strings.Join(list, string(os.PathListSeparator)))
 	}
 	return pairs
 }

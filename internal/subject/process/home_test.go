@@ -108,7 +108,8 @@ func TestSettingsAndPluginsWorkBesideMuchElse(t *testing.T) {
 		os.Symlink(".kube/production", filepath.Join(home, ".production")),
 	))
 	t.Setenv("SOURCES", filepath.Join(home, "src"))
-	output, err := runShell(t.Context(), `set -e; cd; cat .gitconfig .config/tool/deep/er/settings .config/browser/settings
+	t.Setenv("HELM_PLUGINS", t.TempDir()+":"+filepath.Join(home, ".local/share/helm/plugins"))
+	output, err := runShell(t.Context(), `set -e; cd; test "${HELM_PLUGINS#*:}" = ~/.local/share/helm/plugins; cat .gitconfig .config/tool/deep/er/settings .config/browser/settings
 		.local/share/helm/plugins/diff/bin/diff helm; .krew/bin/kubectl-it; test -e "$SOURCES/1"
 		: >.local/share/helm/plugins/diff/bin/diff
 		for path in .config/browser/cache src video .production; do test ! -e $path || echo $path; done`)

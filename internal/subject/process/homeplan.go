@@ -2,6 +2,7 @@ package process
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -90,7 +91,7 @@ type homePlanner struct {
 
 // planHome chooses what to copy from the user's home folder, for a command with that environment and working folder.
 func planHome(environ []string, dir string) *homePlan {
-	p := &homePlanner{homePlan: homePlan{variables: map[string]string{}}, planned: map[string]bool{}}
+	p := &homePlanner{homePlan: homePlan{variables: map[string][]string{}}, planned: map[string]bool{}}
 	var tools, shared, others []place
 	if actual, err := os.UserHomeDir(); err == nil {
 		p.actual = under(actual, ".")
@@ -106,20 +107,23 @@ func planHome(environ []string, dir string) *homePlan {
 	}
 	paths := absolutePaths(environ)
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		moved := p.placeOf(name, paths[name])
-		switch {
-		case slices.Contains(sharedVariables, name):
-			shared, tools = append(shared, moved), append(tools, moved.child("git"), moved.child("helm"))
-		case slices.Contains(toolVariables, name):
-			tools = append(tools, moved)
-		case slices.Contains(otherVariables, name):
-			others, tools = append(others, moved), append(tools, moved.child("bin"), moved.child("receipts"), moved.child("config.json"))
-		case slices.Contains(emptyVariables, name):
-			p.add(homeEntry{to: moved.to, mode: fs.ModeDir})
-		default:
-			continue
+		// HELM_PLUGINS may list several.
+		for i, path := range filepath.SplitList(paths[name]) {
+			moved := p.placeOf(fmt.Sprint(name, "-", i), under(dir, path))
+			folder := moved.to
+			switch {
+			case slices.Contains(sharedVariables, name):
+				shared, tools = append(shared, moved), append(tools, moved.child("git"), moved.child("helm"))
+			case slices.Contains(toolVariables, name):
+				tools, folder = append(tools, moved), filepath.Dir(moved.to)
+			case slices.Contains(otherVariables, name):
+				others, tools = append(others, moved), append(tools, moved.child("bin"), moved.child("receipts"), moved.child("config.json"))
+			case !slices.Contains(emptyVariables, name):
+				continue
+			}
+			p.add(homeEntry{to: folder, mode: fs.ModeDir})
+			p.variables[name] = append(p.variables[name], moved.to)
 		}
-		p.variables[name] = moved.to
 	}
 	p.take(p.scanAll(tools, toolsLimit), toolsLimit)
 	for _, folder := range shared {
@@ -181,7 +185,7 @@ func (p *homePlanner) followCopies(paths map[string]string, dir string) {
 			continue
 		}
 		if slices.ContainsFunc(p.whole, func(copied place) bool { _, ok := within(copied.from, path); return ok }) {
-			p.variables[name] = relative
+			p.variables[name] = []string{relative}
 		}
 	}
 }

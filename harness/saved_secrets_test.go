@@ -113,6 +113,14 @@ func TestNoFileHoldsASecretAndTracesReplay(t *testing.T) {
 	}
 }
 
+func TestACopyIsWithheldThoughTheSetUpDeletesTheSecret(t *testing.T) {
+	scenario := pruning(byUID)
+	scenario.Setup = func(ctx context.Context, env *harness.Env) error {
+		return errors.Join(env.Client.Create(ctx, login(password)), env.Client.Update(ctx, leakingWorld(password).Given[1]), env.Client.Delete(ctx, login("")))
+	}
+	wantReplays(t, scenario, savedWithout(t, explore(t, scenario), password))
+}
+
 func TestAValueThatTheSubjectCopiesIsInNoMoveOrName(t *testing.T) {
 	const value = "telltale-4711"
 	for name, objects := range map[string][]client.Object{"given": given(login(value)), "its own": nil} {

@@ -56,9 +56,12 @@ func (s Secrets) And(other Secrets) Secrets {
 	return all
 }
 
-// WithWorld returns the secrets with those of a world's objects and input.
+// WithWorld returns the secrets with those of a world's objects and input, and those that its set-up has since replaced or deleted.
 func (s Secrets) WithWorld(world model.World) Secrets {
 	all := s.And(Secrets{})
+	if world.SetUp != nil {
+		all = all.With(world.SetUp)
+	}
 	for _, o := range world.Given {
 		all.note(o, true)
 	}

@@ -18,7 +18,7 @@ var ErrNeedsSecrets = errors.New("takes them from the scenario")
 // noteSecrets leaves out generated worlds, of which there may be any number. Their findings bring their own.
 func (y *tally) noteSecrets(a *arena) {
 	if a.world.Seed == nil {
-		y.secrets = y.secrets.With(a.undisturbed.History)
+		y.secrets = y.secrets.WithWorld(a.world.World).With(a.undisturbed.History)
 	}
 }
 

@@ -98,6 +98,8 @@ type World struct {
 	// Seed is set if it was generated. Whole is the scenario's world after its set-up, before any shrinking.
 	Seed  *int
 	Whole *World
+	// SetUp is the record of the set-up that made it, if one did.
+	SetUp *History
 }
 
 // Index is a field index of a cached client.

@@ -77,7 +77,7 @@ func (w *Worker) SetUp(ctx context.Context, before model.World) (model.World, er
 	if err := x.close(); err != nil {
 		return before, err
 	}
-	after := model.World{Own: slices.Clone(before.Own), Input: before.Input}
+	after := model.World{Own: slices.Clone(before.Own), Input: before.Input, SetUp: h}
 	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {
 		o := h.Current(ref)
 		after.Given = append(after.Given, portable(h, o))

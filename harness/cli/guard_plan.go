@@ -76,7 +76,22 @@ func (f *guardFlags) plan(cmd *cobra.Command, files []string, stdin io.Reader) (
 	if err := f.addSurveys(p); err != nil {
 		return nil, errors.New(strings.Join(append([]string{err.Error()}, p.world.Notes...), "\n"))
 	}
-	return p, p.checkNothingIsDropped(f.newExpected)
+	return p, cmp.Or(p.checkNothingIsDropped(f.newExpected), p.checkNamespace(f.newExpected != ""))
+}
+
+// checkNamespace refuses a gate that passes whatever the policy says, only because nobody chose a namespace.
+func (p *guardPlan) checkNamespace(recording bool) error {
+	for _, s := range p.surveys {
+		for _, path := range []deletionguard.Path{deletionguard.ByNamespace, deletionguard.ByNamespaceNoSA} {
+			expectsDenial := slices.ContainsFunc(s.wants, func(c deletionguard.Cell) bool { return c.Path == path && c.Outcome == deletionguard.Denied })
+			gated := expectsDenial || recording && s.tries(guardfile.Everyone, deletion.Path(path))
+			if gated && p.settings.Namespace == "" && s.guard.Object.GetNamespace() == metav1.NamespaceDefault {
+				return fmt.Errorf("%s: Kubernetes never lets the namespace default be deleted, so the path %s would be denied whatever the policy says. "+
+					"Name the namespace that it is installed in with -n, even if that is default", s.object, path)
+			}
+		}
+	}
+	return nil
 }
 
 // checkNothingIsDropped refuses to replace a file of expected tables by one that would judge less.

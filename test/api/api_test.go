@@ -1,19 +1,26 @@
-// Package api tests that a program written against a release still compiles.
+// Package api tests that a program which follows the user docs of a release still compiles.
 //
-// testdata holds the exported API of each release as export data, so that a
-// shallow clone will do. To add one, check the release out and run:
+// For each release, testdata holds the exported API as export data, so that a shallow clone
+// will do, and a list of the names that its user docs show. Only those are guarded. To add
+// a release, check it out and run:
 //
 //	go test ./api -store CHECKOUT -as COMMIT
+//
+// To change a guarded name because users gain by it, add it to testdata/upgrades.txt,
+// and give the upgrade step, with that name, in CHANGELOG.md.
 package api
 
 import (
 	"bytes"
 	"compress/gzip"
 	"flag"
+	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,49 +44,111 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func TestNoReleasedNameIsChangedOrRemoved(t *testing.T) {
+func TestNoDocumentedNameIsChangedOrRemoved(t *testing.T) {
 	if *checkout != "" {
-		store(t, load(t, *checkout, nil), filepath.Join("testdata", *commit+".export.gz"))
+		// From its test module, as below: other versions of the libraries have other types.
+		api, path := load(t, filepath.Join(*checkout, "test")), filepath.Join("testdata", *commit)
+		store(t, api, path+".export.gz")
+		check(t, os.WriteFile(path+".names.txt", []byte(strings.Join(shownNames(api, userDocs(t, *checkout)), "\n")+"\n"), 0o644))
 	}
 	releases, err := filepath.Glob("testdata/*.export.gz")
 	if err != nil || len(releases) == 0 {
 		t.Fatalf("no release is stored: %v", err)
 	}
-	now := load(t, "..", nil)
+	upgrades := names(t, "testdata/upgrades.txt")
+	for _, name := range upgrades {
+		// A changelog may leave out the package.
+		if _, short, _ := strings.Cut(name, "."); !strings.Contains(read(t, "../../CHANGELOG.md"), short) {
+			t.Errorf("CHANGELOG.md has no upgrade step for %s", name)
+		}
+	}
+	now := load(t, "..")
 	for _, release := range releases {
-		for _, change := range breaks(stored(t, release), now) {
+		guarded := slices.DeleteFunc(names(t, strings.TrimSuffix(release, ".export.gz")+".names.txt"), func(name string) bool {
+			return slices.Contains(upgrades, name)
+		})
+		for _, change := range breaks(stored(t, release), now, guarded) {
 			t.Errorf("since %s: %s", release, change)
 		}
 	}
 }
 
-func TestARemovedNameIsABreakAndANewOneIsNot(t *testing.T) {
-	path, err := filepath.Abs("../../harness/matchers/matchers.go")
-	check(t, err)
-	source, err := os.ReadFile(path)
-	check(t, err)
-	renamed := load(t, "..", map[string][]byte{path: bytes.ReplaceAll(source, []byte("BeFreeOfRaces"), []byte("BeClean"))})
-	got := breaks(stored(t, "testdata/6377cc1.export.gz"), renamed)
-	if len(got) != 1 || !strings.Contains(got[0], "BeFreeOfRaces: removed") {
-		t.Errorf("got %q", got)
+func names(t *testing.T, path string) []string {
+	t.Helper()
+	return strings.Fields(regexp.MustCompile("#.*").ReplaceAllString(read(t, path), ""))
+}
+
+func TestOnlyAChangeToAGuardedNameIsABreak(t *testing.T) {
+	const released = `func Shown() {}; func Other() {}
+		type T struct{ Shown, Other int }; func (*T) Do() {}; func (*T) Undo() {}
+		type I interface{ Do() }`
+	guarded := []string{"harness.Shown", "harness.T", "harness.T.Shown", "harness.T.Do", "harness.I"}
+	compile := func(source string) []*types.Package {
+		files := token.NewFileSet()
+		file, err := parser.ParseFile(files, "", "package harness; "+source, 0)
+		check(t, err)
+		p, err := new(types.Config).Check(module+"/harness", files, []*ast.File{file}, nil)
+		check(t, err)
+		return []*types.Package{p}
+	}
+	for _, c := range []struct{ old, new, want string }{
+		{"func Shown()", "func Renamed()", "Shown: removed"},
+		{"func Shown()", "func Shown(int)", "Shown: changed"},
+		{"Shown, Other int", "Shown bool; Other int", "T.Shown: changed"},
+		{"(*T) Do()", "(*T) Did()", "(*T).Do: removed"},
+		{"interface{ Do() }", "interface{ Do(); More() }", "I.More: added"},
+		{"func Other()", "func Renamed()", ""},
+		{"Shown, Other int", "Shown, More int", ""},
+		{"(*T) Undo()", "(*T) Undo(int)", ""},
+	} {
+		got := strings.Join(breaks(compile(released), compile(strings.Replace(released, c.old, c.new, 1)), guarded), "\n")
+		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+			t.Errorf("from %q to %q: got %q, want %q", c.old, c.new, got, c.want)
+		}
+	}
+	if got := breaks(compile(released), nil, guarded); len(got) != 1 {
+		t.Errorf("without the package: got %q", got)
+	}
+	if got := breaks(compile(released), nil, nil); len(got) != 0 {
+		t.Errorf("without a package that no page shows: got %q", got)
 	}
 }
 
-// optionState is the unexported type that a harness.Option writes to. apidiff reaches its fields, but no program can name it or get one.
-const optionState = "./harness.settings."
-
-func breaks(released, now []*types.Package) []string {
+func breaks(released, now []*types.Package, guarded []string) []string {
 	var messages []string
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: released}, &apidiff.Module{Path: module, Packages: now}).Changes {
-		if !change.Compatible && !strings.HasPrefix(change.Message, optionState) {
+		if !change.Compatible && concerns(change.Message, guarded) {
 			messages = append(messages, change.Message)
 		}
 	}
 	return messages
 }
 
+// apidiff names what changed only in its messages, such as "./harness.(*Env).Input: removed".
+var (
+	changedName    = regexp.MustCompile(`^\./(?:\w+/)*(\w+\.)\(?\*?(\w+)\)?(\.\w+)?: (added)?`)
+	removedPackage = regexp.MustCompile(`^package .*/(\w+): removed`)
+)
+
+// concerns reports whether the message is about a guarded name. One of an unknown form is taken to be.
+func concerns(message string, guarded []string) bool {
+	if match := removedPackage.FindStringSubmatch(message); match != nil {
+		return slices.ContainsFunc(guarded, func(name string) bool { return strings.HasPrefix(name, match[1]+".") })
+	}
+	match := changedName.FindStringSubmatch(message)
+	if match == nil {
+		return true
+	}
+	name := match[1] + match[2]
+	// A method that an interface gains breaks those who implement it.
+	if match[4] == "" {
+		name += match[3]
+	}
+	return slices.Contains(guarded, name)
+}
+
 // load returns the packages of the root module from which a user can import a name, as the module in dir builds them.
-func load(t *testing.T, dir string, overlay map[string][]byte) []*types.Package {
+func load(t *testing.T, dir string) []*types.Package {
 	t.Helper()
 	listed, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedModule}, module+"/...")
 	check(t, err)
@@ -89,7 +158,7 @@ func load(t *testing.T, dir string, overlay map[string][]byte) []*types.Package 
 			paths = append(paths, p.PkgPath)
 		}
 	}
-	loaded, err := packages.Load(&packages.Config{Dir: dir, Overlay: overlay, Mode: packages.NeedName | packages.NeedTypes}, paths...)
+	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedTypes}, paths...)
 	check(t, err)
 	var exporting []*types.Package
 	for _, p := range loaded {

@@ -110,14 +110,6 @@ func WithConfirm() Option { return func(s *settings) { s.confirm = true } }
 // WithBaseline accepts the findings that a baseline file lists. Without it, [Check] uses testdata/racer/baseline.json if that exists.
 func WithBaseline(path string) Option { return func(s *settings) { s.baseline = path } }
 
-// WithProgress is called as the search goes, never twice at once, with the counts so far.
-func WithProgress(report func(schedules, findings int)) Option {
-	if report == nil {
-		return nil
-	}
-	return WithStatus(func(status Status) { report(status.Schedules, status.Findings) })
-}
-
 // Status is how far a search has got.
 type Status struct {
 	Schedules, Findings int
@@ -128,7 +120,7 @@ type Status struct {
 	Found string
 }
 
-// WithStatus is [WithProgress] with all that is known.
+// WithStatus has report called as the search goes, never twice at once.
 func WithStatus(report func(Status)) Option {
 	return func(s *settings) {
 		if report != nil {

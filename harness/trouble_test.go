@@ -106,8 +106,8 @@ func TestAnInterruptKeepsWhatWasFound(t *testing.T) {
 	interruptedAt := func(limit int, scenario harness.Scenario, options ...harness.Option) *reports.Result {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		result, err := harness.Explore(ctx, scenario, append(options, harness.WithProgress(func(schedules, _ int) {
-			if schedules >= limit {
+		result, err := harness.Explore(ctx, scenario, append(options, harness.WithStatus(func(status harness.Status) {
+			if status.Schedules >= limit {
 				cancel()
 			}
 		}))...)

@@ -43,8 +43,8 @@ func TestConfirmTellsRealFindingsFromTheFakes(t *testing.T) {
 func TestFindingsSurviveTheDeathOfTheServer(t *testing.T) {
 	stopAt := func(stop func(schedules, findings int) bool) harness.Option {
 		stopped := false
-		return harness.WithProgress(func(schedules, findings int) {
-			if !stopped && stop(schedules, findings) {
+		return harness.WithStatus(func(status harness.Status) {
+			if !stopped && stop(status.Schedules, status.Findings) {
 				stopped = true
 				controlplane.StopShared()
 			}

@@ -15,7 +15,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 test: ## Test the library and the catalog on the fake; this needs only Go
-	go test -vet=off $(TESTFLAGS) ./...
+	go test -vet=off -timeout 30m $(TESTFLAGS) ./...
 
 test-all: test ## Add the tests that need a control plane, Chromium or a C compiler
 	hack/with-controlplane.sh hack/test-all.sh $(TESTFLAGS)

@@ -4,6 +4,16 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/racer
 
+# The compiler and the linker spend a quarter of their time on garbage collection unless told to put it off.
+rare_gc=(GOGC=off GOMEMLIMIT=2GiB)
+
+# The race detector needs a build of Kubernetes to itself, so its flags can be the cheapest: no debugging
+# information, and no optimising of generated code. All is still instrumented.
+race=(-race -gcflags=all=-dwarf=false '-gcflags=k8s.io/api/...=-dwarf=false -l')
+for generated in applyconfigurations informers kubernetes listers; do
+	race+=("-gcflags=k8s.io/client-go/$generated/...=-dwarf=false -l -N")
+done
+
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
 have() { command -v "$1" >/dev/null; }

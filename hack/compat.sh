@@ -26,7 +26,7 @@ check_types() {
 	write_modfile "$work/go.mod" "$@"
 	# It is built with each toolchain, whose language it must read.
 	go -C hack/typecheck build -o "$work/typecheck"
-	"$work/typecheck" -modfile "$work/go.mod" ./...
+	env "${rare_gc[@]}" "$work/typecheck" -modfile "$work/go.mod" ./...
 }
 
 check_test() {

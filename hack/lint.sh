@@ -25,23 +25,23 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Analysing Kubernetes is most of the cost. In this workspace the root module
-# gets the test module's version of it, so that is done once for both.
-(cd "$work" && go work init "$root" "$root/test")
-
+export GOWORK=off
 failed=
+patterns=()
 for module in ${*:-$(modules)}; do
 	[ -f "$module/go.mod" ] || die "$module is not the folder of a module. These are: $(modules | xargs)"
-	export GOWORK=off
-	[ ! "$module" -ef "$root" ] || GOWORK=$work/go.work
-	say "Linting $module"
-	# Its govet is go vet, so running that too would only analyse Kubernetes twice.
-	(cd "$module" && "${linter[@]}" run --allow-serial-runners --config "$root/.golangci.yml" ./...) || failed="$failed golangci-lint:$module"
-	GOWORK=off go -C "$module" mod tidy -diff || failed="$failed tidy:$module"
+	patterns+=("$(cd "$module" && pwd)/...")
+	go -C "$module" mod tidy -diff || failed="$failed tidy:$module"
 done
 
+# Analysing Kubernetes is most of the cost, and the linter does it again for each go.mod that it is started
+# beside. So it runs once, in a workspace of all modules. Its govet is go vet, so that is not run again.
+GOWORK=$work/go.work go work init
+for module in $(modules); do GOWORK=$work/go.work go work use "$root/$module"; done
+say "Linting ${*:-every module}"
+GOWORK=$work/go.work GOGC=${GOGC:-300} "${linter[@]}" run --allow-serial-runners --config "$root/.golangci.yml" "${patterns[@]}" || failed="$failed golangci-lint"
+
 if [ $# -eq 0 ]; then
-	export GOWORK=off
 	say "Comparing the modules' requirements with those of test"
 	for module in examples/operator scenarios/upstream; do
 		LC_ALL=C join <(requirements test) <(requirements "$module") |
@@ -51,7 +51,7 @@ if [ $# -eq 0 ]; then
 	go -C hack/typecheck build -o "$work/typecheck"
 	for platform in windows/amd64 darwin/arm64; do
 		say "Type-checking for $platform"
-		GOOS=${platform%/*} GOARCH=${platform#*/} "$work/typecheck" ./... || failed="$failed $platform"
+		env "${rare_gc[@]}" GOOS=${platform%/*} GOARCH=${platform#*/} "$work/typecheck" ./... || failed="$failed $platform"
 	done
 fi
 

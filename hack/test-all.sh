@@ -36,8 +36,8 @@ for module in $(modules); do
 done
 
 # The race detector makes a search several times dearer, so of harness it gets the tests that are about concurrency.
-step "the machinery under the race detector" test -race "$racer/fakes/..." "$racer/internal/..."
-step "searches under the race detector" test -race -run 'Workers|Parallel|Goroutine|Interrupt|CannotBeJudged|EveryClient|Watch' "$racer/harness"
+step "the machinery under the race detector" test "${race[@]}" "$racer/fakes/..." "$racer/internal/..."
+step "searches under the race detector" test "${race[@]}" -run 'Workers|Parallel|Goroutine|Interrupt|CannotBeJudged|EveryClient|Watch' "$racer/harness"
 
 say "Testing Ginkgo's parallel runner"
 go -C test tool ginkgo --procs 2 ./ginkgo || failed="$failed\n  ginkgo"

@@ -89,7 +89,7 @@ func shownNames(api []*types.Package, docs string) []string {
 	members := maps.Clone(s.members)
 	addAll(func(o types.Object) bool {
 		_, isValue := o.(*types.Const)
-		return alone[o.Name()] && !(isValue && members[o.Name()])
+		return alone[o.Name()] && (!isValue || !members[o.Name()])
 	})
 	return slices.Sorted(maps.Keys(s.names))
 }

@@ -74,7 +74,7 @@ func savedWithout(t *testing.T, result *reports.Result, value string) (traces []
 		t.Fatalf("%v:\n%s", err, result)
 	}
 	start := value[:8]
-	forms := []string{start, hex.EncodeToString([]byte(start)), strings.Trim(fmt.Sprint([]byte(start)), "[]")}
+	forms := []string{start, hex.EncodeToString([]byte(start)), strings.Trim(fmt.Sprintf("%d", []byte(start)), "[]")}
 	for offset := range 3 {
 		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(start[offset:offset+6])))
 	}

@@ -38,7 +38,7 @@ func TestAValueIsHiddenUnderAnyEncoding(t *testing.T) {
 		"compressed":        encode(packed.String()),
 		"hex":               fmt.Sprintf("%x", value),
 		"hex in capitals":   fmt.Sprintf("% X", value),
-		"as Go prints":      strings.Trim(fmt.Sprint([]byte(value)), "[]"),
+		"as Go prints":      strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"),
 		"in a URL":          url.QueryEscape(value),
 		"in a path":         strings.ToLower(url.PathEscape(value)),
 		"as Python escapes": `p\u00e455 wo\/rd?>>~'`,

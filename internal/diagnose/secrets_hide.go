@@ -132,7 +132,7 @@ func formsOf(plain string) []string {
 	}
 	return append(forms,
 		encoded, base32.StdEncoding.EncodeToString([]byte(plain)), url.QueryEscape(plain), url.PathEscape(plain), html.EscapeString(plain),
-		strings.Trim(fmt.Sprint([]byte(plain)), "[]"), strings.ReplaceAll(plain, "'", "''"), strings.ReplaceAll(plain, "'", `'\''`),
+		strings.Trim(fmt.Sprintf("%d", []byte(plain)), "[]"), strings.ReplaceAll(plain, "'", "''"), strings.ReplaceAll(plain, "'", `'\''`),
 	)
 }
 

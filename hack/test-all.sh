@@ -40,6 +40,6 @@ step "the machinery under the race detector" test "${race[@]}" "$racer/fakes/...
 step "searches under the race detector" test "${race[@]}" -run 'Workers|Parallel|Goroutine|Interrupt|CannotBeJudged|EveryClient|Watch' "$racer/harness"
 
 say "Testing Ginkgo's parallel runner"
-go -C test tool ginkgo --procs 2 ./ginkgo || failed="$failed\n  ginkgo"
+go -C test tool ginkgo --vet=off --ldflags=-w --procs 2 ./ginkgo || failed="$failed\n  ginkgo"
 
 [ -z "$failed" ] || die "$(printf 'these failed:%b' "$failed")"

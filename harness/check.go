@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/racer/racer/internal/escape"
-	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -40,11 +40,23 @@ func Check(t T, scenario Scenario, options ...Option) *reports.Result {
 		// A name of its own, so that it replays no other's traces.
 		scenario.Name = numbered(t, "")
 	}
+	result, err := scenario.once(t.Name(), options, func(options []Option) (*reports.Result, error) {
+		t.Helper()
+		return checkOnce(t, scenario, options), nil
+	})
+	if err != nil {
+		t.Errorf("racer: %v", err)
+	}
+	return result
+}
+
+func checkOnce(t T, scenario Scenario, options []Option) *reports.Result {
+	t.Helper()
 	if short := flag.Lookup("test.short"); short != nil && short.Value.String() == "true" {
 		options = append(slices.Clip(options), shorten)
 	}
 	options = append(slices.Clip(options), withinDeadlineOf(t))
-	if verbose := flag.Lookup("test.v"); verbose != nil && verbose.Value.String() != "false" {
+	if verbose() {
 		options = append(options, WithStatus(logStatus(t)))
 	} else {
 		options = append(options, WithStatus(announceIfLong(scenario.Name, sayAtOnce)))
@@ -178,7 +190,7 @@ func (c *checker) replaySaved() *reports.Result {
 			return result
 		case result.Reason != "":
 			c.t.Errorf("racer: the saved trace %s tests nothing now: %s\nIf the subject has changed on purpose, delete the file.", path, result.Reason)
-		case slices.Contains(result.Notes, explore.TraceCanGo):
+		case slices.Contains(result.Notes, search.TraceCanGo):
 			c.outgrown = append(c.outgrown, outgrownTrace{path, trace})
 		}
 		if slices.Contains(result.Notes, oldSecretsNote) {
@@ -198,7 +210,7 @@ func (c *checker) explore() *reports.Result {
 	if c.settings.single() {
 		// No one case has to show what the scenario expects.
 		result.Expected, result.ExpectedDeeper = nil, slices.Concat(result.Expected, result.ExpectedDeeper)
-		if property, ok := c.t.(*rapid.T); ok && result.Reason == explore.NoMoveApplied {
+		if property, ok := c.t.(*rapid.T); ok && result.Reason == search.NoMoveApplied {
 			// rapid draws another case, and fails if too few are of use.
 			property.SkipNow()
 		}
@@ -207,13 +219,16 @@ func (c *checker) explore() *reports.Result {
 	}
 	for _, old := range c.outgrown {
 		if result.Reason == "" && !old.ShowsIn(result) {
-			result.Notes = append(result.Notes, old.path+": "+explore.TraceCanGo)
+			result.Notes = append(result.Notes, old.path+": "+search.TraceCanGo)
 		}
 	}
 	if err := c.baseline.write(result, c.replayed); err != nil {
 		c.t.Errorf("racer: %v", err)
 	}
 	c.saved.pointTo(result)
+	if verbose() {
+		c.t.Logf("racer: %s", result.EffortText())
+	}
 	if result.AsExpected() {
 		c.t.Logf("\n%s", result)
 	} else {
@@ -257,4 +272,9 @@ func Fuzz(f *testing.F, scenario Scenario, options ...Option) {
 			t.Errorf("\n%s%s", result, saved.save(result))
 		}
 	})
+}
+
+func verbose() bool {
+	v := flag.Lookup("test.v")
+	return v != nil && v.Value.String() != "false"
 }

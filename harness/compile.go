@@ -50,8 +50,11 @@ func (s *Scenario) compile(settings *settings) (*model.Scenario, error) {
 	spec := &model.Scenario{
 		Name: s.Name, Backend: string(cmp.Or(s.Backend, settings.backend)), Scheme: scheme,
 		Setup: bind(s.Setup), Change: bind(s.Change), Cluster: bind(s.Cluster), Reset: s.Reset,
-		OnlyMoves: s.OnlyMoves, ProtectStrangers: s.ProtectStrangers, StaleReads: s.StaleReads == On, Faults: s.Faults,
-		Collector: s.GarbageCollector || s.CollectorInGaps, CollectorInGaps: s.CollectorInGaps, Workloads: s.Workloads, VirtualTime: s.VirtualTime,
+		OnlyMoves: s.OnlyMoves, ProtectStrangers: s.ProtectStrangers, VirtualTime: s.VirtualTime,
+		Switches: model.Switches{
+			StaleReads: s.StaleReads == On, Faults: s.Faults, Workloads: s.Workloads,
+			Collector: s.GarbageCollector || s.CollectorInGaps, CollectorInGaps: s.CollectorInGaps,
+		},
 		Attempts: cmp.Or(s.Attempts, defaultAttempts), MaxCalls: cmp.Or(s.MaxCalls, defaultMaxCalls), Timeout: cmp.Or(s.Timeout, defaultTimeout),
 	}
 	for _, index := range s.Indexes {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/internal/deletion"
-	"github.com/racer/racer/internal/diagnose"
+	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/subject"
@@ -103,7 +103,7 @@ func survey(ctx context.Context, spec *deletion.Spec) (*deletion.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := diagnose.Secrets{}.WithWorld(model.World{Given: append([]*kube.Object{spec.Object}, spec.Given...)})
+	secrets := explain.Secrets{}.WithWorld(model.World{Given: append([]*kube.Object{spec.Object}, spec.Given...)})
 	for i, cell := range table.Cells {
 		table.Cells[i].Reason = secrets.Hide(cell.Reason)[0]
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
-	engine "github.com/racer/racer/internal/explore"
+	engine "github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/racer/racer/internal/controlplane"
-	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
 )
@@ -18,8 +18,12 @@ import (
 // means that the scenario or an option is not valid, or that the backend cannot
 // start. If the context ends, the result holds what was found until then.
 func Explore(ctx context.Context, scenario Scenario, options ...Option) (*reports.Result, error) {
+	return scenario.once("", options, func(options []Option) (*reports.Result, error) { return exploreOnce(ctx, scenario, options) })
+}
+
+func exploreOnce(ctx context.Context, scenario Scenario, options []Option) (*reports.Result, error) {
 	result, err := scenario.run(ctx, options, func(spec *model.Scenario, settings *settings) (*reports.Result, error) {
-		result, err := explore.Explore(ctx, spec, settings.Options)
+		result, err := search.Explore(ctx, spec, settings.Options)
 		if err == nil {
 			result.Search = searchOf(spec, settings)
 		}
@@ -38,6 +42,10 @@ func Explore(ctx context.Context, scenario Scenario, options ...Option) (*report
 // If the subject no longer makes the calls that the trace names, the result is that of a search as
 // deep as the trace, and a note says whether the trace can go. It is inconclusive unless that search is whole.
 func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, options ...Option) (*reports.Result, error) {
+	return scenario.once("", options, func(options []Option) (*reports.Result, error) { return replayOnce(ctx, scenario, trace, options) })
+}
+
+func replayOnce(ctx context.Context, scenario Scenario, trace *reports.Trace, options []Option) (*reports.Result, error) {
 	if trace == nil {
 		return nil, errors.New("there is no trace to replay")
 	}
@@ -62,18 +70,18 @@ func Replay(ctx context.Context, scenario Scenario, trace *reports.Trace, option
 }
 
 func replay(ctx context.Context, spec *model.Scenario, trace *reports.Trace, settings *settings) (*reports.Result, error) {
-	result, err := explore.Replay(ctx, spec, &trace.Case, settings.Options)
+	result, err := search.Replay(ctx, spec, &trace.Case, settings.Options)
 	switch {
 	case err != nil:
 		return nil, err
-	case explore.Outdated(result):
-		if result, err = explore.SearchInstead(ctx, spec, trace, result, settings.Options); err != nil {
+	case search.Outdated(result):
+		if result, err = search.SearchInstead(ctx, spec, trace, result, settings.Options); err != nil {
 			return nil, err
 		}
 	default:
 		settings.replayed = &trace.Case
 	}
-	if trace.Version < reports.TraceVersion && explore.ShowsSecrets(&trace.Case) {
+	if trace.Version < reports.TraceVersion && search.ShowsSecrets(&trace.Case) {
 		result.Notes = append(result.Notes, oldSecretsNote)
 	}
 	result.Search = searchOf(spec, settings)
@@ -85,26 +93,26 @@ const oldSecretsNote = "The trace is of an older racer, and holds the values of 
 
 // searchOf says what a baseline must know of a search, to tell which of its entries that could have shown.
 func searchOf(spec *model.Scenario, settings *settings) *reports.Search {
-	search := &reports.Search{
+	made := &reports.Search{
 		Depth: max(1, settings.Depth), OnlyMoves: spec.OnlyMoves,
 		Budgeted: settings.Runs > 0 || settings.Duration > 0, OneCase: settings.single(),
 	}
-	if search.Budgeted && settings.Depth == 0 || settings.Picks != nil {
-		search.Depth = explore.MaxDepth
+	if made.Budgeted && settings.Depth == 0 || settings.Picks != nil {
+		made.Depth = search.MaxDepth
 	}
 	for name, on := range map[string]bool{
 		"faults": spec.Faults, "stale-reads": spec.StaleReads, "collector": spec.Collector, "collector-in-gaps": spec.CollectorInGaps,
 		"workloads": spec.Workloads, "protect-strangers": spec.ProtectStrangers, "exhaustive": settings.Exhaustive,
 	} {
 		if on {
-			search.Switches = append(search.Switches, name)
+			made.Switches = append(made.Switches, name)
 		}
 	}
 	for _, other := range spec.Subjects[1:] {
-		search.Switches = append(search.Switches, "with "+other.Lane)
+		made.Switches = append(made.Switches, "with "+other.Name)
 	}
-	slices.Sort(search.Switches)
-	return search
+	slices.Sort(made.Switches)
+	return made
 }
 
 // run does what Explore and Replay share.
@@ -165,7 +173,7 @@ func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, 
 		if result.Backend == string(Envtest) {
 			continue
 		}
-		again, err := explore.Replay(ctx, &onEnvtest, cmp.Or(replayed, finding.Case), explore.Options{})
+		again, err := search.Replay(ctx, &onEnvtest, cmp.Or(replayed, finding.Case), search.Options{})
 		switch {
 		case err != nil:
 			finding.Confirmation = &reports.Confirmation{Reason: err.Error()}

@@ -5,3 +5,6 @@ func WithEveryGap() Option { return func(s *settings) { s.EveryGap = true } }
 
 // AnnounceIfLong is what tells of a long search without -v.
 var AnnounceIfLong = announceIfLong
+
+// Most tests here read what their subjects did to variables, and all are quicker so.
+func init() { defaultProcesses = Off }

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -17,7 +17,7 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	explore.Options
+	search.Options
 	backend Backend
 	world   *World
 	// worldSeed is set if the scenario's generator made that world.
@@ -27,8 +27,11 @@ type settings struct {
 	replayed *reports.Case
 	baseline string
 	// traceDir is nil for the default.
-	traceDir *string
-	short    bool
+	traceDir  *string
+	short     bool
+	processes Switch
+	// inCall is set within a call of Check, Explore or Replay.
+	inCall bool
 	// watchers are told of the search's status.
 	watchers []func(Status)
 }
@@ -39,7 +42,7 @@ const (
 )
 
 func newSettings(options []Option) (*settings, error) {
-	s := &settings{Options: explore.Options{Workers: 1, Seed: 1}, backend: Fake}
+	s := &settings{Options: search.Options{Workers: 1, Seed: 1}, backend: Fake, processes: defaultProcesses}
 	for _, option := range options {
 		if option != nil {
 			option(s)
@@ -50,8 +53,8 @@ func newSettings(options []Option) (*settings, error) {
 		return nil, fmt.Errorf("unknown backend %q: want %s or %s", s.backend, Fake, Envtest)
 	case s.Workers < 1:
 		return nil, fmt.Errorf("%d workers: want 1 or more", s.Workers)
-	case s.Depth < 0 || s.Depth > explore.MaxDepth || len(s.Picks) > explore.MaxDepth:
-		return nil, fmt.Errorf("a schedule has 1 to %d moves", explore.MaxDepth)
+	case s.Depth < 0 || s.Depth > search.MaxDepth || len(s.Picks) > search.MaxDepth:
+		return nil, fmt.Errorf("a schedule has 1 to %d moves", search.MaxDepth)
 	case s.FailOnTakes != "" && !slices.Contains(reports.AllTakes(), s.FailOnTakes):
 		return nil, fmt.Errorf("no finding takes %q: want one of %v", s.FailOnTakes, reports.AllTakes())
 	case s.FailOnLoses != "" && !slices.Contains(reports.AllLosses(), s.FailOnLoses):
@@ -61,7 +64,7 @@ func newSettings(options []Option) (*settings, error) {
 	case s.Shard != nil && (s.Shard.Index < 0 || s.Shard.Index >= s.Shard.Count):
 		return nil, fmt.Errorf("shard %d/%d: want an index from 0 up to the count less one", s.Shard.Index, s.Shard.Count)
 	}
-	s.Progress = func(status explore.Status) {
+	s.Progress = func(status search.Status) {
 		for _, tell := range s.watchers {
 			tell(Status(status))
 		}
@@ -157,7 +160,7 @@ type Schedule []uint64
 
 // Schedules generates schedules of one to three moves, for [WithSchedule].
 func Schedules() *rapid.Generator[Schedule] {
-	return rapid.Map(explore.Picks(1, 3), func(picks []uint64) Schedule { return picks })
+	return rapid.Map(search.Picks(1, 3), func(picks []uint64) Schedule { return picks })
 }
 
 // WithSchedule runs this schedule, and the shorter ones that it starts with, in place of a search.

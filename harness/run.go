@@ -59,7 +59,7 @@ func (r *Run) Calls() []Call {
 	calls := make([]Call, len(steps))
 	for i, step := range steps {
 		calls[i] = Call{
-			Actor: step.Actor, Lane: step.Lane, Attempt: step.Attempt, Verb: step.Verb, Object: r.history.Names.Real(step.Object),
+			Actor: step.Actor, Lane: step.Subject, Attempt: step.Attempt, Verb: step.Verb, Object: r.history.Names.Real(step.Object),
 			Subresource: step.Subresource, DryRun: step.DryRun, Status: step.Status, Fault: step.Fault,
 		}
 		for _, change := range step.Changes {

@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/racer/racer/internal/gotest"
 	"github.com/racer/racer/reports"
 )
 
@@ -59,11 +60,7 @@ func rerunCommand(t T) []string {
 	if _, property := t.(*rapid.T); !plain && !property && flag.Lookup("ginkgo.focus") != nil {
 		return []string{"go", "test", "-ginkgo.focus", regexp.QuoteMeta(t.Name())}
 	}
-	levels := strings.Split(t.Name(), "/")
-	for i, level := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
-	}
-	return []string{"go", "test", "-run", strings.Join(levels, "/")}
+	return []string{"go", "test", "-run", gotest.Pattern(t.Name())}
 }
 
 // paths returns an error for a folder that is there and cannot be read, whose traces would go untested.

@@ -64,11 +64,12 @@ func TestASecondMoveFallsInTheRetry(t *testing.T) {
 func TestTheSameSeedGivesTheSameTracesWithAnyNumberOfWorkers(t *testing.T) {
 	scenario := harness.Scenario{Given: given(configMap("web")), Worlds: worlds, Subject: carelessRetry}
 	run := func(seed int64, workers int) string {
-		return stored(t, explore(t, scenario, harness.WithRuns(600), harness.WithSeed(seed), harness.WithWorkers(workers)))
+		result := explore(t, scenario, harness.WithRuns(600), harness.WithSeed(seed), harness.WithWorkers(workers))
+		result.Effort = nil
+		return stored(t, result)
 	}
 	one := run(7, 1)
 	wantWords(t, one, "deleted-replacement", `"schedules": 600`, `"worlds"`)
-	// With more workers than cores, runs are begun ahead.
 	if diff := cmp.Diff(one, run(7, runtime.GOMAXPROCS(0)+2)); diff != "" {
 		t.Error(diff)
 	}

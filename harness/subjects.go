@@ -23,7 +23,7 @@ import (
 // Peer is other real code that races the subject. It needs a Name and one of
 // Subject, Reconciler and Manager. Its fields mean what those of [Scenario] do.
 type Peer struct {
-	// Name is its lane in a story, and the field manager of its writes.
+	// Name is who makes its calls in a story, and the field manager of its writes.
 	Name           string
 	Subject        func(ctx context.Context, env *Env) error
 	Reconciler     func(env *Env) reconcile.Reconciler
@@ -81,7 +81,7 @@ func (p *Peer) validate() error {
 
 func (s *Scenario) compileSubjects(spec *model.Scenario) (err error) {
 	for i, peer := range s.peers() {
-		declared := model.Subject{Lane: peer.Name, Copy: i > 0 && i < s.Instances, Function: bind(peer.Subject)}
+		declared := model.Subject{Name: peer.Name, Copy: i > 0 && i < s.Instances, Function: bind(peer.Subject)}
 		if peer.Manager != nil {
 			declared.Function, spec.VirtualTime = subject.Manager(peer.Manager, peer.ManagerOptions), true
 		}

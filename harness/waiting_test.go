@@ -3,6 +3,7 @@ package harness_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,8 +49,8 @@ func TestTheRivalLetsGoForASubjectThatWaitsOnEitherBackend(t *testing.T) {
 		OnlyMoves: []reports.MoveKind{reports.MoveTerminate, reports.MoveListAdd},
 	}, onBackend())
 	wantKinds(t, result)
-	if len(result.Acquittals) > 0 {
-		t.Errorf("no wait may have been endless: %v", result.Acquittals)
+	if len(result.Acquittals) > 0 || strings.Contains(result.String(), "waits for ever") {
+		t.Errorf("no wait may have been endless:\n%s", result)
 	}
 }
 
@@ -68,9 +69,7 @@ func TestAnEndlessWaitIsAFindingUnlessASerialOrderHasItToo(t *testing.T) {
 	})}}
 	result = explore(t, scenario)
 	wantKinds(t, result)
-	if !slices.ContainsFunc(result.Acquittals, func(a reports.Acquittal) bool { return a.Name == "stuck in a serial order too" }) {
-		t.Errorf("want the endless waits counted, got %v", result.Acquittals)
-	}
+	wantWords(t, result.String(), "of the schedules the subject waits for ever")
 }
 
 func TestWorkloadsProgressForASubjectThatWatchesOnEitherBackend(t *testing.T) {

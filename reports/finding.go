@@ -1,37 +1,5 @@
 package reports
 
-import "slices"
-
-// Kind names the guarantee that a finding breaks.
-type Kind string
-
-// The kinds of finding.
-const (
-	DeletedReplacement Kind = "deleted-replacement"
-	DeletedUnowned     Kind = "deleted-unowned"
-	LostWrite          Kind = "lost-write"
-	WroteReplacement   Kind = "wrote-replacement"
-	Resurrected        Kind = "resurrected"
-	Unfinished         Kind = "unfinished"
-	BrokeContract      Kind = "broke-contract"
-	Leaked             Kind = "leaked"
-	Duplicated         Kind = "duplicated"
-	NeverSettles       Kind = "never-settles"
-	NotWoken           Kind = "not-woken"
-	Panicked           Kind = "panicked"
-)
-
-// AllKinds returns every kind of finding.
-func AllKinds() []Kind {
-	return []Kind{
-		DeletedReplacement, DeletedUnowned, LostWrite, WroteReplacement, Resurrected,
-		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked,
-	}
-}
-
-// Valid reports whether k is a kind that this release knows.
-func (k Kind) Valid() bool { return slices.Contains(AllKinds(), k) }
-
 // Finding is one cause of damage, with the smallest story that shows it. It holds no Secret values.
 type Finding struct {
 	Kind Kind `json:"kind"`
@@ -100,16 +68,6 @@ type Attempt struct {
 	// Output is what a command printed, or what the subject recorded.
 	Output []string `json:"output,omitempty"`
 }
-
-// Guard is a condition that a call can carry.
-type Guard string
-
-// The guards, weakest first.
-const (
-	GuardUID             Guard = "uid"
-	GuardPatchTest       Guard = "json-patch-test"
-	GuardResourceVersion Guard = "resourceVersion"
-)
 
 // Fix is the advice for a finding.
 type Fix struct {

@@ -147,7 +147,7 @@ func (r *Result) check() error {
 		return fmt.Errorf("there is no shard %d/%d: indexes run from 0 to one less than the count", s.Index, s.Count)
 	}
 	for _, f := range r.Findings {
-		if err := f.Kind.check(); err != nil {
+		if err := checkKind(f.Kind); err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,7 @@ func merge(results []*Result) []*Result {
 			r = mergeShards(key, onePerIndex(shards[key]))
 			delete(shards, key)
 		}
-		if !slices.ContainsFunc(byName[r.Name], func(other *Result) bool { return reflect.DeepEqual(r, other) }) {
+		if !slices.ContainsFunc(byName[r.Name], func(other *Result) bool { return sameButForEffort(*r, *other) }) {
 			byName[r.Name] = append(byName[r.Name], r)
 			merged = append(merged, r)
 		}
@@ -95,6 +95,14 @@ func mergeShards(key campaign, shards []*Result) *Result {
 		m.Cost = Cost{m.Cost.Conflicts + s.Cost.Conflicts, m.Cost.Attempts + s.Cost.Attempts, max(m.Cost.MostAttempts, s.Cost.MostAttempts)}
 		m.Expected, m.ExpectedDeeper = union(m.Expected, s.Expected), union(m.ExpectedDeeper, s.ExpectedDeeper)
 		m.Notes, m.Masked = union(m.Notes, s.Notes), union(m.Masked, s.Masked)
+		for _, effort := range s.Effort {
+			i := slices.IndexFunc(m.Effort, func(other Effort) bool { return other.Purpose == effort.Purpose })
+			if i < 0 {
+				i, m.Effort = len(m.Effort), append(m.Effort, Effort{Purpose: effort.Purpose})
+			}
+			m.Effort[i].Runs += effort.Runs
+			m.Effort[i].CPUSeconds += effort.CPUSeconds
+		}
 		for _, acquittal := range s.Acquittals {
 			m.addAcquittal(acquittal)
 		}
@@ -239,4 +247,9 @@ func union[T comparable](list, items []T) []T {
 		}
 	}
 	return list
+}
+
+func sameButForEffort(a, b Result) bool {
+	a.Effort, b.Effort = nil, nil
+	return reflect.DeepEqual(a, b)
 }

@@ -147,7 +147,7 @@ func (d *document) decode(want fileKind, value any) error {
 	return err
 }
 
-func (k Kind) check() error {
+func checkKind(k Kind) error {
 	if !k.Valid() {
 		return fmt.Errorf("unknown kind of finding %q: it may come from a newer racer", shorten(string(k), 80))
 	}

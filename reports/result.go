@@ -1,6 +1,10 @@
 package reports
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Version is the format version of the reports that this release writes, and TraceVersion that of its traces.
 const (
@@ -45,6 +49,8 @@ type Result struct {
 	ExpectedDeeper []Kind `json:"expectedDeeper,omitempty"`
 	// Acquittals counts, by the name of the rule, the objects that ended as in no control and were accepted all the same.
 	Acquittals []Acquittal `json:"acquittals,omitempty"`
+	// Effort says what the search spent its runs on. Unlike all else, it differs from one search to the next.
+	Effort []Effort `json:"effort,omitempty"`
 	// Masked names the fields that differ from run to run by themselves, and were not compared.
 	Masked []string `json:"masked,omitempty"`
 	// Notes are worth knowing and do not fail the run.
@@ -59,6 +65,22 @@ type Result struct {
 	Search *Search `json:"search,omitempty"`
 	// DeletionTable is set for a deletion guard.
 	DeletionTable *DeletionTable `json:"deletionTable,omitempty"`
+}
+
+// Effort is what the runs of one purpose took, such as "schedules", "controls" or "shrinking".
+type Effort struct {
+	Purpose    string  `json:"purpose"`
+	Runs       int     `json:"runs"`
+	CPUSeconds float64 `json:"cpuSeconds"`
+}
+
+// EffortText returns the form "120 runs: schedules 80 (1.2 CPU s), controls 40 (0.5 CPU s)".
+func (r *Result) EffortText() string {
+	runs, parts := 0, make([]string, len(r.Effort))
+	for i, effort := range r.Effort {
+		runs, parts[i] = runs+effort.Runs, fmt.Sprintf("%s %d (%.1f CPU s)", effort.Purpose, effort.Runs, effort.CPUSeconds)
+	}
+	return fmt.Sprintf("%d runs: %s", runs, strings.Join(parts, ", "))
 }
 
 // Acquittal is a rule of the verdict, and how often it accepted an outcome.

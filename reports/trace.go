@@ -2,8 +2,8 @@ package reports
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
+
+	"github.com/racer/racer/internal/terms"
 )
 
 // Trace is the stored record of one finding.
@@ -77,67 +77,7 @@ type Gap struct {
 
 // String returns the form "before DELETE ConfigMap default/web".
 func (g Gap) String() string {
-	if g == (Gap{}) {
-		return "after it settled"
-	}
-	words := []string{"before", string(g.Verb), g.Object.String()}
-	for _, word := range []string{g.Subresource, g.Selector} {
-		if word != "" {
-			words = append(words, word)
-		}
-	}
-	if g.DryRun {
-		words = append(words, "(dry run)")
-	}
-	if g.Occurrence > 1 {
-		words = append(words, fmt.Sprintf("(call %d)", g.Occurrence))
-	}
-	if g.Lane != "" {
-		words = append(words, "of", g.Lane)
-	}
-	return strings.Join(words, " ")
-}
-
-// MoveKind is one thing that can happen in a gap.
-type MoveKind string
-
-// The rival's moves.
-const (
-	MoveRecreate         MoveKind = "recreate"
-	MoveRecreateStranger MoveKind = "recreate-stranger"
-	MoveDelete           MoveKind = "delete"
-	MoveTerminate        MoveKind = "terminate"
-	MoveCreate           MoveKind = "create"
-	MoveDisown           MoveKind = "disown"
-	MoveEdit             MoveKind = "edit"
-	MoveListAdd          MoveKind = "list-add"
-	MoveListRemove       MoveKind = "list-remove"
-	MoveListShift        MoveKind = "list-shift"
-	MoveCustom           MoveKind = "custom"
-)
-
-// What the cache, the network, the process and the garbage collector can do.
-const (
-	MoveStaleRead   MoveKind = "stale-read"
-	MoveServerError MoveKind = "server-error"
-	MoveThrottle    MoveKind = "throttle"
-	MoveTimeout     MoveKind = "timeout"
-	MoveLostReply   MoveKind = "lost-reply"
-	MoveCrash       MoveKind = "crash"
-	MoveCollect     MoveKind = "collect"
-	MoveLateWrite   MoveKind = "late-write"
-	MoveDefer       MoveKind = "defer"
-	MoveShuffle     MoveKind = "shuffle"
-)
-
-// AllMoveKinds returns every kind of move.
-func AllMoveKinds() []MoveKind {
-	return []MoveKind{
-		MoveRecreate, MoveRecreateStranger, MoveDelete, MoveTerminate, MoveCreate, MoveDisown, MoveEdit,
-		MoveListAdd, MoveListRemove, MoveListShift, MoveCustom,
-		MoveStaleRead, MoveServerError, MoveThrottle, MoveTimeout, MoveLostReply, MoveCrash, MoveCollect,
-		MoveLateWrite, MoveDefer, MoveShuffle,
-	}
+	return terms.Gap{Verb: g.Verb, Object: g.Object, Subresource: g.Subresource, Selector: g.Selector, DryRun: g.DryRun, Occurrence: g.Occurrence, Subject: g.Lane}.String()
 }
 
 // Move is what happens in a gap.
@@ -158,23 +98,5 @@ type Move struct {
 
 // String describes the move without the value that it writes.
 func (m Move) String() string {
-	text := string(m.Kind)
-	if m.Kind == MoveCustom {
-		return m.Name
-	}
-	if m.Target != (Ref{}) {
-		text += " " + m.Target.String()
-	}
-	switch {
-	case m.Path != "" && len(m.Value) == 0:
-		text += ": remove " + m.Path
-	case m.Path != "":
-		text += ": write " + m.Path
-	case m.Count > 0:
-		text += fmt.Sprintf(" by %d", m.Count)
-	}
-	if m.Variant != "" {
-		text += " (" + m.Variant + ")"
-	}
-	return text
+	return terms.Move{Kind: m.Kind, Target: m.Target, Name: m.Name, Path: m.Path, Value: m.Value, Count: m.Count, Variant: m.Variant}.String()
 }

@@ -79,7 +79,7 @@ func (d *document) trace() (*Trace, error) {
 	if err := d.decode(traceFile, t); err != nil {
 		return nil, err
 	}
-	if err := t.Finding.Kind.check(); err != nil {
+	if err := checkKind(t.Finding.Kind); err != nil {
 		return nil, err
 	}
 	if t.Case.Given == nil && t.Case.Schedule == nil {

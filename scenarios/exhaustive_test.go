@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/racer/racer/harness"
-	engine "github.com/racer/racer/internal/explore"
+	engine "github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -67,7 +67,7 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 			share = max(time.Until(deadline)/time.Duration(len(targets)-i), time.Millisecond)
 		}
 		progress.begin(t.Name)
-		result, err := c.search(explore.SharingSecrets(ctx, &t.secrets), t, share, len(targets) > 1, progress.update)
+		result, err := c.search(search.SharingSecrets(ctx, &t.secrets), t, share, len(targets) > 1, progress.update)
 		if err != nil {
 			refusals = append(refusals, err)
 			result = c.noVerdict(t, t.secrets.Hide(err.Error())[0])

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -132,8 +132,8 @@ func (f *budgetFlags) addTo(cmd *cobra.Command, depth int, seed int64, seedUsage
 
 func (f *budgetFlags) check(flags *pflag.FlagSet) error {
 	switch {
-	case flags.Changed("depth") && (f.depth < 1 || f.depth > explore.MaxDepth):
-		return fmt.Errorf("--depth %d: want 1 to %d", f.depth, explore.MaxDepth)
+	case flags.Changed("depth") && (f.depth < 1 || f.depth > search.MaxDepth):
+		return fmt.Errorf("--depth %d: want 1 to %d", f.depth, search.MaxDepth)
 	case flags.Changed("runs") && f.runs < 1:
 		return fmt.Errorf("--runs %d: want 1 or more", f.runs)
 	case flags.Changed("duration") && f.duration <= 0:

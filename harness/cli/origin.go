@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/racer/racer/internal/explore"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -24,7 +24,7 @@ func (t *target) label(result *reports.Result, folder string) {
 	if from.path != "" && from.words != nil {
 		// Even a digest would let a reader of the report guess at a password. A command that never ran has not shown which word is one.
 		from.words, result.Name = t.usersWords(from.words), t.usersWords([]string{result.Name})[0]
-		if result.Search == nil || result.Schedules == 0 && len(result.Findings) == 0 && result.Reason == explore.Interrupted {
+		if result.Search == nil || result.Schedules == 0 && len(result.Findings) == 0 && result.Reason == search.Interrupted {
 			from.words = []string{}
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racer/racer/harness"
-	"github.com/racer/racer/internal/explore"
 	"github.com/racer/racer/internal/input/scenariofile"
+	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
 
@@ -51,8 +51,8 @@ its scenario file, or give the command after --.`,
 		if err != nil {
 			return err
 		}
-		result, err := harness.Replay(explore.SharingSecrets(cmd.Context(), &t.secrets), t.Scenario, trace, server.options(&t)...)
-		if errors.Is(err, explore.ErrNeedsSecrets) && cmd.ArgsLenAtDash() > 0 {
+		result, err := harness.Replay(search.SharingSecrets(cmd.Context(), &t.secrets), t.Scenario, trace, server.options(&t)...)
+		if errors.Is(err, search.ErrNeedsSecrets) && cmd.ArgsLenAtDash() > 0 {
 			err = fmt.Errorf("%w\nPass the same --given and --setup as to exec.", err) //nolint:staticcheck // It ends in a sentence.
 		}
 		if err != nil {

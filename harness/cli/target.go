@@ -13,7 +13,7 @@ import (
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/backend"
-	"github.com/racer/racer/internal/diagnose"
+	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/kube"
@@ -28,7 +28,7 @@ type target struct {
 	// worldWords are the flags that make its world, where a replay finds the values of Secrets.
 	worldWords []string
 	// secrets are those that running it has shown.
-	secrets diagnose.Secrets
+	secrets explain.Secrets
 	// file is the path of its scenario file, if it has one.
 	file   string
 	origin origin

@@ -15,7 +15,7 @@ var betaPolicies = regexp.MustCompile(`\bv1\.3[45]\.`)
 // configureMutatingPolicies turns them on where they are off, since the fake
 // sends a scenario that has one here. Other releases would refuse the flags.
 func (p *Plane) configureMutatingPolicies(ctx context.Context, apiServer *server) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	ask := exec.CommandContext(ctx, apiServer.binary, "--version")
 	ask.WaitDelay = time.Second

@@ -26,8 +26,8 @@ import (
 	"github.com/racer/racer/internal/watchdog"
 )
 
-// patience bounds every wait for a server. It is long because test machines are busy.
-const patience = 2 * time.Minute
+// limit bounds every wait for a server. It is long because test machines are busy.
+const limit = 2 * time.Minute
 
 var errStopped = errors.New("the control plane has been stopped")
 
@@ -115,7 +115,7 @@ func (p *Plane) start(ctx context.Context) error {
 }
 
 func configureEtcd(s *server) *envtest.Etcd {
-	etcd := &envtest.Etcd{Path: s.launcher, DataDir: filepath.Join(s.dir(), "data"), Out: s.output, Err: s.output, StartTimeout: patience}
+	etcd := &envtest.Etcd{Path: s.launcher, DataDir: filepath.Join(s.dir(), "data"), Out: s.output, Err: s.output, StartTimeout: limit}
 	etcd.Configure().
 		Set("unsafe-no-fsync", "true"). // etcd 3.4 has it, but leaves it out of its help.
 		Set("heartbeat-interval", "20").
@@ -126,7 +126,7 @@ func configureEtcd(s *server) *envtest.Etcd {
 }
 
 func configureAPIServer(s *server) *envtest.APIServer {
-	apiServer := &envtest.APIServer{Path: s.launcher, CertDir: s.dir(), Out: s.output, Err: s.output, StartTimeout: patience}
+	apiServer := &envtest.APIServer{Path: s.launcher, CertDir: s.dir(), Out: s.output, Err: s.output, StartTimeout: limit}
 	apiServer.Configure().
 		Set("watch-cache", "false"). // Reads must see a restore at once.
 		Set("enable-priority-and-fairness", "false").
@@ -208,7 +208,7 @@ func (p *Plane) exclusively(ctx context.Context, work func(context.Context) erro
 		return context.Cause(p.life)
 	}
 	// client-go logs a request that is cancelled while it reads the reply. The zero Logger discards.
-	ctx, cancel := context.WithTimeout(klog.NewContext(ctx, klog.Logger{}), patience)
+	ctx, cancel := context.WithTimeout(klog.NewContext(ctx, klog.Logger{}), limit)
 	defer cancel()
 	defer context.AfterFunc(p.life, cancel)()
 	err := work(ctx)

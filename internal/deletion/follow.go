@@ -13,18 +13,19 @@ import (
 
 	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/terms"
 	"github.com/racer/racer/reports"
 )
 
 const (
 	pollInterval = 100 * time.Millisecond
-	// patience only ever ends in an error: no outcome rests on time.
-	patience = 3 * time.Minute
+	// limit only ever ends in an error: no outcome rests on time.
+	limit = 3 * time.Minute
 )
 
 // follow waits for what comes of the user's accepted calls.
 func (s *stage) follow(ctx context.Context, route route) (sequel *Cell, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("nothing was settled in %s", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("nothing was settled in %s", limit))
 	defer cancel()
 	log, err := s.plane.OpenRefusalLog()
 	if err != nil {
@@ -183,7 +184,7 @@ func (w *watcher) orphaned(o *kube.Object) bool {
 
 func hanging(target kube.Ref, refusal controlplane.Refusal) *Cell {
 	step := reports.Step{
-		Actor: reports.Collector, User: refusal.User, Verb: verbOf(kube.Request{Ref: target}), Object: target, Status: refusal.Status, Summary: "denied",
+		Actor: terms.Collector, User: refusal.User, Verb: verbOf(kube.Request{Ref: target}), Object: target, Status: refusal.Status, Summary: "denied",
 	}
 	return &Cell{Outcome: Hangs, Reason: fmt.Sprintf("%s was refused: %s", refusal.User, refusal.Message), Steps: []reports.Step{step}}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/terms"
 	"github.com/racer/racer/reports"
 )
 
@@ -67,9 +68,9 @@ func wantedOf(cell Cell, wants []Want) Outcome {
 
 func (t *Table) finding(m *mismatch) reports.Finding {
 	cell, users := m.first, strings.Join(m.users, ", ")
-	cause := fmt.Sprintf("%s %s %s: ", reports.BrokeContract, cell.Path, cell.Outcome)
+	cause := fmt.Sprintf("%s %s %s: ", terms.BrokeContract, cell.Path, cell.Outcome)
 	finding := reports.Finding{
-		Kind: reports.BrokeContract, Object: t.Object, NoRace: true, Schedules: len(m.users), Steps: cell.Steps, Damaging: len(cell.Steps),
+		Kind: terms.BrokeContract, Object: t.Object, NoRace: true, Schedules: len(m.users), Steps: cell.Steps, Damaging: len(cell.Steps),
 		// The users are part of it, so that a baseline does not cover one more of them.
 		ID: cause + strings.Join(slices.Sorted(slices.Values(m.users)), ", "), LegacyID: cause + users,
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Path is a way to be rid of an object.
@@ -118,12 +118,12 @@ func (s *stage) request(method string, ref kube.Ref, body string) kube.Request {
 	return request
 }
 
-func verbOf(request kube.Request) reports.Verb {
+func verbOf(request kube.Request) terms.Verb {
 	switch {
 	case request.Method == http.MethodPatch:
-		return reports.Patch
+		return terms.Patch
 	case request.Ref.Name == "":
-		return reports.DeleteCollection
+		return terms.DeleteCollection
 	}
-	return reports.Delete
+	return terms.Delete
 }

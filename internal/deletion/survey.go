@@ -10,6 +10,7 @@ import (
 	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/terms"
 	"github.com/racer/racer/reports"
 )
 
@@ -138,7 +139,7 @@ func (s *stage) try(ctx context.Context, route route, user User) (Cell, error) {
 		if err != nil {
 			return cell, err
 		}
-		step := reports.Step{Actor: reports.Subject, User: user.Name, Verb: verbOf(request), Object: request.Ref, Status: reply.Status}
+		step := reports.Step{Actor: terms.Subject, User: user.Name, Verb: verbOf(request), Object: request.Ref, Status: reply.Status}
 		switch {
 		case reply.OK():
 			step.Summary = "accepted"

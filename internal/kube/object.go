@@ -15,14 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Object is a stored object. The engine shares them, so copy before writing.
 type Object = unstructured.Unstructured
 
 // Ref names an object or a collection.
-type Ref = reports.Ref
+type Ref = terms.Ref
 
 // Kinds that the engine treats specially.
 var (

@@ -1,6 +1,6 @@
 package model
 
-import "github.com/racer/racer/reports"
+import "github.com/racer/racer/internal/terms"
 
 // Candidate is a departure that could be added to a run's schedule.
 type Candidate struct {
@@ -25,28 +25,23 @@ const (
 )
 
 // Takes says what the schedule asks of the world: the least likely of its moves.
-func (s Schedule) Takes() reports.Takes {
-	takes := reports.TakesNothing
+func (s Schedule) Takes() terms.Takes {
+	takes := terms.TakesNothing
 	for _, d := range s {
-		move := reports.TakesEdit
+		move := terms.TakesEdit
 		switch kind := d.Move.Kind; {
-		case kind == reports.MoveRecreateStranger, kind == reports.MoveCreate && d.Move.Variant != Awaited:
-			move = reports.TakesStranger
-		case kind == reports.MoveRecreate:
-			move = reports.TakesRecreate
-		case kind == reports.MoveDefer && d.Gap.IsCall():
-			move = reports.TakesInstance
+		case kind == terms.MoveRecreateStranger, kind == terms.MoveCreate && d.Move.Variant != Awaited:
+			move = terms.TakesStranger
+		case kind == terms.MoveRecreate:
+			move = terms.TakesRecreate
+		case kind == terms.MoveDefer && d.Gap.IsCall():
+			move = terms.TakesInstance
 		case !d.Move.IsRival():
-			move = reports.TakesFault
+			move = terms.TakesFault
 		}
 		if move.Compare(takes) > 0 {
 			takes = move
 		}
 	}
 	return takes
-}
-
-// IsCall reports whether the gap is before a call of a subject.
-func (g Gap) IsCall() bool {
-	return g.Verb != "" && g.Verb != reports.Deliver && g.Verb != reports.Reconcile && g.Verb != reports.Progress
 }

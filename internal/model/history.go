@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Start is the state from which runs begin.
@@ -58,7 +58,7 @@ func NewStart(objects map[kube.Ref]*kube.Object, own []kube.Ref, input json.RawM
 // Origin says who made an object. With its ref, it identifies the object across runs.
 type Origin struct {
 	// Actor is empty for a given object.
-	Actor reports.Actor
+	Actor terms.Actor
 	// Move numbers the rival's move, from 1.
 	Move int
 }
@@ -138,6 +138,8 @@ type History struct {
 	// this history, and then what the controller does after a restart.
 	Restarted *History
 
+	// appended, if set, is told of each step before its caller is.
+	appended func(*Step)
 	numbered int
 	// addresses holds the pods by the addresses that the workloads gave them.
 	addresses map[string]kube.Ref
@@ -179,9 +181,24 @@ func (h *History) Append(step *Step) {
 			}
 		}
 		h.changed[change.Ref] = change.After
-		if step.Actor == reports.Workloads {
+		if step.Actor == terms.Workloads {
 			h.noteAddress(change)
 		}
+	}
+	if h.appended != nil {
+		h.appended(step)
+	}
+}
+
+// Follow has each further step told to the function.
+func (h *History) Follow(tell func(*Step)) { h.appended = tell }
+
+// Rebuild makes a history that has only its exported fields, but for these, whole again.
+func (h *History) Rebuild(start *Start, steps []*Step) {
+	empty := New(start, nil)
+	h.Start, h.changed, h.found, h.lives, h.latest = start, empty.changed, empty.found, empty.lives, empty.latest
+	for _, step := range steps {
+		h.Append(step)
 	}
 }
 
@@ -324,4 +341,16 @@ func (h *History) Clone() *History {
 	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)
 	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
 	return &c
+}
+
+// EndInPanic records the first panic of a subject.
+func (h *History) EndInPanic(p *Panic) {
+	if h.Ending < Panicked {
+		h.Panic, h.Ending, h.Detail = p, Panicked, "the subject panicked: "+p.Describe()
+	}
+}
+
+// External reports whether a subject is another process, whose runs are dear.
+func (h *History) External() bool {
+	return h.Last(func(step *Step) bool { return step.External }) != nil
 }

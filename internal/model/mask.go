@@ -7,7 +7,7 @@ import (
 
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Mask says what comparisons leave out. It is not changed once made.
@@ -18,7 +18,12 @@ type Mask struct {
 	varying map[kube.Ref][]variation
 	// unstable holds the names that differ between runs of one schedule.
 	unstable []NamePattern
+	// learnt is another pointer after each lesson.
+	learnt *byte
 }
+
+// Is reports whether two masks of one search are the same one.
+func (m Mask) Is(other Mask) bool { return m.learnt == other.learnt }
 
 // variation is a field whose value varies or, with keys set, a map or a list in which entries come and go.
 type variation struct {
@@ -57,7 +62,7 @@ const Varies = `"<varies>"`
 
 // Learn returns the mask widened by what differs between two runs of one schedule.
 func (m Mask) Learn(a, b *History) Mask {
-	m.varying = maps.Clone(m.varying)
+	m.varying, m.learnt = maps.Clone(m.varying), new(byte)
 	if m.varying == nil {
 		m.varying = map[kube.Ref][]variation{}
 	}
@@ -183,8 +188,8 @@ func (m *Masked) maskVarying(ref kube.Ref, leaves fieldpath.Leaves) {
 		fixed[fact{name, leaf.Value}] = true
 	}
 	for _, step := range m.Steps {
-		if change := step.ChangeOf(ref); change != nil && step.Actor == reports.Rival {
-			if change.Before == nil && m.Moves[step.Move-1].Kind != reports.MoveCreate {
+		if change := step.ChangeOf(ref); change != nil && step.Actor == terms.Rival {
+			if change.Before == nil && m.Moves[step.Move-1].Kind != terms.MoveCreate {
 				continue // a copy of what the subject made
 			}
 			for _, d := range fieldpath.Diff(Content(change.Before, m.StableText), Content(change.After, m.StableText)) {

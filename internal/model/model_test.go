@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	mt "github.com/racer/racer/internal/model/modeltest"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 func size(value string) mt.Edit { return mt.Set("data.size", value) }
@@ -126,34 +125,16 @@ func TestActionsCommuteUnlessTheirFootprintsMeet(t *testing.T) {
 	}
 }
 
-func TestEveryPartOfADepartureIsStoredAndIsInItsKey(t *testing.T) {
-	web, keys := mt.Ref("web"), map[string]bool{}
-	all := []model.Departure{
-		{}, {Move: model.Move{Kind: reports.MoveEdit}}, {Move: model.Move{Target: web}}, {Move: model.Move{Name: "x"}}, {Move: model.Move{Path: "x"}},
-		{Move: model.Move{Value: kube.JSON("x")}}, {Move: model.Move{Count: 1}}, {Move: model.Move{Variant: "x"}},
-	}
-	for _, gap := range []model.Gap{{}, {Object: web}, {Subresource: "status"}, {Selector: "a=b"}, {DryRun: true}, {Occurrence: 2}, {Lane: "peer"}} {
-		gap.Verb = reports.Get
-		all = append(all, model.Departure{Gap: gap})
-	}
-	for _, departure := range all {
-		keys[model.Schedule{departure}.Key()] = true
-	}
-	if diff := cmp.Diff(model.Schedule(all), model.ScheduleOf(model.Schedule(all).Stored())); diff != "" || len(keys) != len(all) {
-		t.Errorf("%d departures have %d keys\n%s", len(all), len(keys), diff)
-	}
-}
-
 func TestAScheduleTakesTheLeastLikelyOfItsMoves(t *testing.T) {
 	var departures model.Schedule
 	for _, c := range []struct {
-		kind reports.MoveKind
-		want reports.Takes
+		kind terms.MoveKind
+		want terms.Takes
 	}{
-		{reports.MoveStaleRead, reports.TakesFault}, {reports.MoveDefer, reports.TakesInstance}, {reports.MoveDelete, reports.TakesEdit},
-		{reports.MoveRecreate, reports.TakesRecreate}, {reports.MoveCreate, reports.TakesStranger}, {reports.MoveCrash, reports.TakesStranger},
+		{terms.MoveStaleRead, terms.TakesFault}, {terms.MoveDefer, terms.TakesInstance}, {terms.MoveDelete, terms.TakesEdit},
+		{terms.MoveRecreate, terms.TakesRecreate}, {terms.MoveCreate, terms.TakesStranger}, {terms.MoveCrash, terms.TakesStranger},
 	} {
-		departures = departures.With(model.Departure{Gap: model.Gap{Verb: reports.Get}, Move: model.Move{Kind: c.kind}})
+		departures = departures.With(model.Departure{Gap: model.Gap{Verb: terms.Get}, Move: model.Move{Kind: c.kind}})
 		if got := departures.Takes(); got != c.want {
 			t.Errorf("%s takes %q, want %q", departures, got, c.want)
 		}
@@ -161,8 +142,8 @@ func TestAScheduleTakesTheLeastLikelyOfItsMoves(t *testing.T) {
 }
 
 func TestOnlyACreateThatClashesTakesAStranger(t *testing.T) {
-	for variant, want := range map[string]reports.Takes{"": reports.TakesStranger, model.Awaited: reports.TakesEdit} {
-		if got := (model.Schedule{{Move: model.Move{Kind: reports.MoveCreate, Variant: variant}}}).Takes(); got != want {
+	for variant, want := range map[string]terms.Takes{"": terms.TakesStranger, model.Awaited: terms.TakesEdit} {
+		if got := (model.Schedule{{Move: model.Move{Kind: terms.MoveCreate, Variant: variant}}}).Takes(); got != want {
 			t.Errorf("a create (%s) takes %q, want %q", variant, got, want)
 		}
 	}

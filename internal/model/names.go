@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,15 +74,10 @@ func (n *Names) Known(ref kube.Ref) kube.Ref {
 
 // Generated records that the name was made from the prefix, and returns its stable form.
 func (n *Names) Generated(ref kube.Ref, prefix string) kube.Ref {
-	if n.stable == nil {
-		n.stable, n.real, n.members = map[kube.Ref]kube.Ref{}, map[kube.Ref]kube.Ref{}, map[kube.Ref]int{}
-	}
-	family := n.Known(ref)
-	family.Name = prefix + "*"
-	n.members[family]++
-	stable := family
-	stable.Name += strconv.Itoa(n.members[family])
-	n.stable[ref], n.real[stable] = stable, ref
+	stable := n.Known(ref)
+	stable.Name = prefix + "*"
+	stable.Name += strconv.Itoa(n.members[stable] + 1)
+	n.Add(ref, stable)
 	return stable
 }
 
@@ -170,4 +166,39 @@ func (n *Names) Restore(text string) string {
 		text = strings.ReplaceAll(text, stable.Name, n.real[stable].Name)
 	}
 	return text
+}
+
+type encodedNames struct {
+	Patterns []NamePattern
+	Stable   [][2]kube.Ref
+}
+
+// GobEncode implements [encoding/gob.GobEncoder].
+func (n Names) GobEncode() ([]byte, error) {
+	encoded := encodedNames{Patterns: n.patterns}
+	for real, stable := range n.stable {
+		encoded.Stable = append(encoded.Stable, [2]kube.Ref{real, stable})
+	}
+	return json.Marshal(encoded)
+}
+
+// GobDecode implements [encoding/gob.GobDecoder].
+func (n *Names) GobDecode(data []byte) error {
+	var encoded encodedNames
+	err := json.Unmarshal(data, &encoded)
+	n.patterns = encoded.Patterns
+	for _, pair := range encoded.Stable {
+		n.Add(pair[0], pair[1])
+	}
+	return err
+}
+
+// Add records the stable form of a generated name.
+func (n *Names) Add(real, stable kube.Ref) {
+	if n.stable == nil {
+		n.stable, n.real, n.members = map[kube.Ref]kube.Ref{}, map[kube.Ref]kube.Ref{}, map[kube.Ref]int{}
+	}
+	family, _ := Family(stable)
+	n.stable[real], n.real[stable] = stable, real
+	n.members[family]++
 }

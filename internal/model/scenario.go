@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Scenario is all that the engine knows of what it tests. Every stage reads this
@@ -39,23 +39,29 @@ type Scenario struct {
 	Generate func(seed int) (World, error)
 
 	Moves                             []CustomMove
-	OnlyMoves                         []reports.MoveKind
+	OnlyMoves                         []terms.MoveKind
 	SubjectOnly, Ignore, Protect, Own kube.Selectors
 	ProtectStrangers                  bool
 	Checks                            []Check
 	Allow                             []Allowance
 
-	StaleReads, Faults, Collector, CollectorInGaps, Workloads, VirtualTime bool
+	Switches
+	VirtualTime bool
 
 	Attempts, MaxCalls int
 	Timeout            time.Duration
 }
 
+// Switches are the settings of a scenario that a trace can turn on.
+type Switches struct {
+	StaleReads, Faults, Collector, CollectorInGaps, Workloads bool
+}
+
 // Subject is one piece of code under test. It has a Function or a Reconciler;
 // a manager and a command are functions.
 type Subject struct {
-	// Lane tells its calls from those of the other subjects. The first one's is empty.
-	Lane string
+	// Name tells its calls from those of the other subjects. The first one's is empty.
+	Name string
 	// Copy is set for a further instance of the first subject.
 	Copy       bool
 	Function   Code
@@ -64,9 +70,9 @@ type Subject struct {
 	For schema.GroupKind
 }
 
-// Lane returns the subject in that lane.
-func (s *Scenario) Lane(name string) *Subject {
-	return &s.Subjects[max(0, slices.IndexFunc(s.Subjects, func(subject Subject) bool { return subject.Lane == name }))]
+// Subject returns the subject of that name.
+func (s *Scenario) Subject(name string) *Subject {
+	return &s.Subjects[max(0, slices.IndexFunc(s.Subjects, func(subject Subject) bool { return subject.Name == name }))]
 }
 
 // Code is a function of the scenario's.
@@ -123,14 +129,14 @@ type Check struct {
 
 // Allowance accepts the findings of one kind on the objects that it picks.
 type Allowance struct {
-	Kind   reports.Kind
+	Kind   terms.Kind
 	On     kube.Selector
 	Reason string
 }
 
 // Tries reports whether the kind of move is to be tried.
-func (s *Scenario) Tries(kind reports.MoveKind) bool {
-	return len(s.OnlyMoves) == 0 || kind == reports.MoveCustom || slices.Contains(s.OnlyMoves, kind)
+func (s *Scenario) Tries(kind terms.MoveKind) bool {
+	return len(s.OnlyMoves) == 0 || kind == terms.MoveCustom || slices.Contains(s.OnlyMoves, kind)
 }
 
 // HasContracts reports whether a serial run can fail too.

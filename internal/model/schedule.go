@@ -1,13 +1,11 @@
 package model
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Schedule lists where a run departs from the scheduler's default order.
@@ -19,49 +17,14 @@ type Departure struct {
 	Move Move
 }
 
-// Gap names an action, and so the moment before it. The zero Gap is the moment
-// after a subject that would be woken has settled.
-type Gap struct {
-	Verb        reports.Verb
-	Object      kube.Ref
-	Subresource string
-	Selector    string
-	DryRun      bool
-	// Occurrence counts the actions that are alike, from 1.
-	Occurrence int
-	Lane       string
-}
-
-// Alike returns what the gap shares with its other occurrences.
-func (g Gap) Alike() Gap {
-	g.Occurrence = 0
-	return g
-}
-
-// Move is what happens in a gap. Its fields are those of [reports.Move].
-type Move struct {
-	Kind    reports.MoveKind
-	Target  kube.Ref
-	Name    string
-	Path    string
-	Value   json.RawMessage
-	Count   int
-	Variant string
-	// Parts, if set, are edits of the target that the rival makes all at once.
-	Parts []Move
-}
-
-// Faults are the ways in which a call can fail.
-var Faults = []reports.MoveKind{
-	reports.MoveLostReply, reports.MoveCrash, reports.MoveServerError, reports.MoveThrottle, reports.MoveTimeout, reports.MoveLateWrite,
-}
+// Gap and Move are what a stored schedule is made of too.
+type (
+	Gap  = terms.Gap
+	Move = terms.Move
+)
 
 // The variants of moves.
 const (
-	// A lost reply is a 504, or else one of these.
-	AsServerError      = "500"
-	AsBrokenConnection = "broken connection"
-	AsDeadline         = "client deadline"
 	// Midway is a stale read that falls between the halves of a recreate.
 	Midway = "midway"
 	// AtStart defers a whole line of work, before its first call. That gives another serial order.
@@ -74,27 +37,6 @@ const (
 	Foreground = "foreground"
 	Orphan     = "orphan"
 )
-
-// timings change when things happen, and not what.
-var timings = []reports.MoveKind{reports.MoveStaleRead, reports.MoveCollect, reports.MoveDefer, reports.MoveShuffle}
-
-// IsFault reports whether the move makes a call fail.
-func (m Move) IsFault() bool { return slices.Contains(Faults, m.Kind) }
-
-// IsRival reports whether the rival makes the move.
-func (m Move) IsRival() bool { return !m.IsFault() && !slices.Contains(timings, m.Kind) }
-
-// Key is the same for two moves only if they are the same.
-func (m Move) Key() string {
-	words := []string{
-		string(m.Kind), m.Target.Group, m.Target.Kind, m.Target.Namespace, m.Target.Name,
-		m.Name, m.Path, string(m.Value), strconv.Itoa(m.Count), m.Variant,
-	}
-	for _, part := range m.Parts {
-		words = append(words, part.Key())
-	}
-	return strings.Join(append(words, ""), "\x00")
-}
 
 // Key is the same for two schedules only if they are the same.
 func (s Schedule) Key() string {
@@ -120,7 +62,7 @@ func (s Schedule) RivalMoves() []Move {
 }
 
 // Has reports whether the schedule holds a move of that kind.
-func (s Schedule) Has(kind reports.MoveKind) bool {
+func (s Schedule) Has(kind terms.MoveKind) bool {
 	return slices.ContainsFunc(s, func(d Departure) bool { return d.Move.Kind == kind })
 }
 
@@ -138,6 +80,8 @@ func (s Schedule) String() string {
 // Opening is a gap that a run passed through, and what else could have happened there.
 type Opening struct {
 	Gap Gap
+	// Footprint is that of the action after the gap.
+	Footprint Footprint
 	// Step is the call or the event after the gap, if there is one.
 	Step *Step
 	// Index is the number of steps before the gap's end.

@@ -8,17 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
-// Sighting is an object that a reply held.
-type Sighting struct {
+// Seen is an object that a reply held.
+type Seen struct {
 	Ref kube.Ref
 	UID types.UID
 }
 
-// Sightings returns the objects in the step's reply.
-func (h *History) Sightings(step *Step) []Sighting {
+// SeenIn returns the objects in the step's reply.
+func (h *History) SeenIn(step *Step) []Seen {
 	var identities []kube.Identity
 	switch {
 	case !step.OK():
@@ -34,11 +34,11 @@ func (h *History) Sightings(step *Step) []Sighting {
 			identities = kube.IdentitiesIn(step.Reply)
 		}
 	}
-	var seen []Sighting
+	var seen []Seen
 	for _, id := range identities {
 		if id.Name != "" && id.UID != "" {
 			ref := kube.Ref{Group: step.Object.Group, Kind: step.Object.Kind, Namespace: id.Namespace, Name: id.Name}
-			seen = append(seen, Sighting{Ref: h.Names.Known(ref), UID: types.UID(id.UID)})
+			seen = append(seen, Seen{Ref: h.Names.Known(ref), UID: types.UID(id.UID)})
 		}
 	}
 	return seen
@@ -47,7 +47,7 @@ func (h *History) Sightings(step *Step) []Sighting {
 // Shows reports whether the step showed the UID to a subject. A UID is the same bytes in
 // every encoding, in an owner reference too. Clients throw the reply to a delete away.
 func (s *Step) Shows(uid types.UID) bool {
-	if s.Actor != reports.Subject || !s.OK() || s.Informer || s.Deletes() || uid == "" {
+	if s.Actor != terms.Subject || !s.OK() || s.Informer || s.Deletes() || uid == "" {
 		return false
 	}
 	return bytes.Contains(s.Reply, []byte(uid)) || slices.ContainsFunc(s.Objects, func(o *kube.Object) bool {
@@ -57,12 +57,12 @@ func (s *Step) Shows(uid types.UID) bool {
 
 // Shown reports whether the subject that made the call had been shown the UID when it did.
 func (h *History) Shown(uid types.UID, call *Step) bool {
-	return h.ShownBefore(uid, call.Lane, call.Sent)
+	return h.ShownBefore(uid, call.Subject, call.Sent)
 }
 
-// ShownBefore reports whether the subject in that lane was shown the UID before the step with that index.
-func (h *History) ShownBefore(uid types.UID, lane string, index int) bool {
-	return slices.ContainsFunc(h.Steps[:index], func(s *Step) bool { return s.Lane == lane && s.Shows(uid) })
+// ShownBefore reports whether the subject of that name was shown the UID before the step with that index.
+func (h *History) ShownBefore(uid types.UID, subject string, index int) bool {
+	return slices.ContainsFunc(h.Steps[:index], func(s *Step) bool { return s.Subject == subject && s.Shows(uid) })
 }
 
 // OtherUIDs returns the UIDs that the name had, or was said to have, before this object.
@@ -77,13 +77,13 @@ func (h *History) OtherUIDs(ref kube.Ref, o *kube.Object) []types.UID {
 // FoundTaken reports whether the subject that made the call had failed to create its object, since the name was taken.
 func (h *History) FoundTaken(call *Step) bool {
 	return slices.ContainsFunc(h.Steps[:call.Sent], func(s *Step) bool {
-		return s.BySubject() && s.Lane == call.Lane && s.Verb == reports.Create && s.Object == call.Object && s.Status == http.StatusConflict
+		return s.BySubject() && s.Subject == call.Subject && s.Verb == terms.Create && s.Object == call.Object && s.Status == http.StatusConflict
 	})
 }
 
 // Served returns the state of the named object that the step's reply was made from, or nil.
 func (h *History) Served(step *Step, ref kube.Ref) *kube.Object {
-	if step.Verb == reports.Deliver && step.Object == ref && len(step.Objects) > 0 {
+	if step.Verb == terms.Deliver && step.Object == ref && len(step.Objects) > 0 {
 		return step.Objects[0]
 	}
 	if step.View != nil {

@@ -1,17 +1,17 @@
 package model
 
 import (
-	"fmt"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Stack is where a call came from. It is resolved only when a story needs it.
@@ -56,7 +56,7 @@ var plumbing = []string{
 var sources sync.Map
 
 // Source returns the innermost frame of the subject's own code, or nil. It must not be changed.
-func (s Stack) Source() *reports.Source {
+func (s Stack) Source() *terms.Source {
 	if len(s) == 0 {
 		return nil
 	}
@@ -65,26 +65,26 @@ func (s Stack) Source() *reports.Source {
 		known = append(s.own(1), nil)[0]
 		sources.Store(s.Key(), known)
 	}
-	return known.(*reports.Source)
+	return known.(*terms.Source)
 }
 
-func (s Stack) own(limit int) []*reports.Source { return ownFrames(s.frames, limit) }
+func (s Stack) own(limit int) []*terms.Source { return ownFrames(s.frames, limit) }
 
-func (s Stack) frames(yield func(runtime.Frame) bool) {
+func (s Stack) frames(yield func(Frame) bool) {
 	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); !yield(frame) {
+		if frame, more = frames.Next(); !yield(Frame{frame.Function, frame.File, frame.Line}) {
 			return
 		}
 	}
 }
 
 // ownFrames returns the innermost frames of the subject's own code, one for each function, and that many at most.
-func ownFrames(frames iter.Seq[runtime.Frame], limit int) (found []*reports.Source) {
+func ownFrames(frames iter.Seq[Frame], limit int) (found []*terms.Source) {
 	for frame := range frames {
 		function := path.Base(frame.Function)
 		if !isPlumbing(frame) && (len(found) == 0 || !strings.HasPrefix(found[0].Function, function+".func")) {
-			found = append(found, &reports.Source{File: relativeFile(frame.File), Line: frame.Line, Function: function})
+			found = append(found, &terms.Source{File: relativeFile(frame.File), Line: frame.Line, Function: function})
 		}
 		if len(found) == limit {
 			break
@@ -101,7 +101,7 @@ var standardLibrary = sync.OnceValue(func() string {
 	return strings.TrimSuffix(path.Dir(frame.File), "runtime")
 })
 
-func isPlumbing(frame runtime.Frame) bool {
+func isPlumbing(frame Frame) bool {
 	if strings.HasSuffix(frame.File, "_test.go") {
 		return false
 	}
@@ -143,32 +143,14 @@ func rootOf(file, marker string) string {
 	return ""
 }
 
-// Panic is a panic in code of the scenario's.
-type Panic struct {
-	Value string
-	Stack Stack
-}
-
-func (p *Panic) Error() string { return "panic: " + p.Describe() }
-
-// Describe returns the value and the scenario's own frames, in a form that is the same in every run.
-func (p *Panic) Describe() string {
-	const shown = 10
-	text := p.Value
-	for _, frame := range p.Stack.own(shown) {
-		text += fmt.Sprintf("\n  in %s at %s:%d", frame.Function, frame.File, frame.Line)
-	}
-	return text
-}
-
-// FromPanic drops the frames that handle a panic.
-func (s Stack) FromPanic() Stack {
+// FromPanic returns the frames below those that handle a panic.
+func (s Stack) FromPanic() Frames {
 	i := slices.IndexFunc(s, func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == "runtime.gopanic" })
-	return s[i+1:]
+	return slices.Collect(s[i+1:].frames)
 }
 
 // Caller returns the frame of the subject's own code that called the one of Source, or nil.
-func (s Stack) Caller() *reports.Source {
+func (s Stack) Caller() *terms.Source {
 	if own := s.own(2); len(own) == 2 {
 		return own[1]
 	}
@@ -176,7 +158,7 @@ func (s Stack) Caller() *reports.Source {
 }
 
 // CallersOfSource returns the nearest few frames of the subject's own code above that of Source.
-func (s Stack) CallersOfSource() []*reports.Source {
+func (s Stack) CallersOfSource() []*terms.Source {
 	own := s.own(4)
 	return own[min(1, len(own)):]
 }
@@ -190,3 +172,6 @@ func (s Stack) Through(text string) bool {
 	}
 	return false
 }
+
+// Anchor is an address in this program's code. Two processes of one program may have that at different places.
+func Anchor() uintptr { return reflect.ValueOf(Callers).Pointer() }

@@ -6,13 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/racer/racer/internal/kube"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Call is what a request asks for. Only a subject's calls have an Occurrence.
 type Call struct {
 	Gap
-	Actor reports.Actor
+	Actor terms.Actor
 	User  string
 	// Cached is set for a read that a cache answers, which may be behind.
 	Cached bool
@@ -33,12 +33,12 @@ type Call struct {
 
 // Writes reports whether the call asks for a change.
 func (c *Call) Writes() bool {
-	return !c.DryRun && c.Verb != reports.Get && c.Verb != reports.List && c.Verb != reports.Watch && c.Verb != reports.Deliver
+	return !c.DryRun && c.Verb != terms.Get && c.Verb != terms.List && c.Verb != terms.Watch && c.Verb != terms.Deliver
 }
 
 // Deletes reports whether the call asks for a deletion.
 func (c *Call) Deletes() bool {
-	return !c.DryRun && (c.Verb == reports.Delete || c.Verb == reports.DeleteCollection)
+	return !c.DryRun && (c.Verb == terms.Delete || c.Verb == terms.DeleteCollection)
 }
 
 // Step is one call and what came of it, or the delivery of one watch event.
@@ -60,7 +60,7 @@ type Step struct {
 	Reply   []byte
 	Objects []*kube.Object
 	Changes []Change
-	Fault   reports.MoveKind
+	Fault   terms.MoveKind
 	// Event is the type of a delivered event.
 	Event watch.EventType
 	// Deferred is set for an event that the schedule held back.
@@ -90,7 +90,7 @@ func (s *Step) OK() bool { return s.Status >= 200 && s.Status < 300 }
 
 // BySubject reports whether the step is a call that a subject's own code made.
 func (s *Step) BySubject() bool {
-	return s.Actor == reports.Subject && s.Verb != reports.Deliver && !s.Informer
+	return s.Actor == terms.Subject && s.Verb != terms.Deliver && !s.Informer
 }
 
 // SameWork reports whether both calls are of one attempt of a function, or one reconcile.
@@ -121,14 +121,19 @@ func (s *Step) Touches(ref kube.Ref) bool {
 	return kube.Covers(s.Object, ref) || s.ChangeOf(ref) != nil
 }
 
+// Footprint returns what the call asks to read or write.
+func (c *Call) Footprint() Footprint {
+	if c.Writes() {
+		return Footprint{Writes: []kube.Ref{c.Object}}
+	}
+	return Footprint{Reads: []kube.Ref{c.Object}}
+}
+
 // Footprint returns what the step read and wrote. A refused write counts, since in another order it may pass.
 func (s *Step) Footprint() Footprint {
-	if !s.Writes() {
-		return Footprint{Reads: []kube.Ref{s.Object}}
-	}
-	writes := []kube.Ref{s.Object}
+	footprint := s.Call.Footprint()
 	for _, change := range s.Changes {
-		writes = append(writes, change.Ref)
+		footprint.Writes = append(footprint.Writes, change.Ref)
 	}
-	return Footprint{Writes: writes}
+	return footprint
 }

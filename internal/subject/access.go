@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/kubeversion"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // Caching says what stands behind an actor's cached client.
@@ -88,7 +88,8 @@ func (a *Access) build(as rest.ImpersonationConfig) (*model.Clients, error) {
 	if clients.Live, err = kubeversion.NewClient(config, client.Options{HTTPClient: web, Scheme: a.Scenario.Scheme, Mapper: a.mapper}); err != nil {
 		return nil, err
 	}
-	clients.Cached = &cachedClient{WithWatch: clients.Live, access: a, impersonates: as.UserName != ""}
+	cached := &cachedClient{WithWatch: clients.Live, access: a, impersonates: as.UserName != ""}
+	cached.decoded.Bytes, clients.Cached = decodedBytes, cached
 	if clients.Dynamic, err = dynamic.NewForConfigAndClient(config, web); err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // cachedClient reads like a manager's client: typed reads may lag and may use

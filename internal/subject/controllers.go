@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // observedManager tells a session of each reconcile of the controllers that are added to it.
@@ -44,7 +44,7 @@ func observe(c reflect.Value, session *gate.Session) {
 		return
 	}
 	do.Set(reflect.ValueOf(reconcile.Func(func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
-		end := session.BeginReconcile(model.ReconcileKey{Controller: name, Request: request.String()}, controller.ReconcileIDFromContext(ctx))
+		end := session.BeginReconcile(ctx, model.ReconcileKey{Controller: name, Request: request.String()}, controller.ReconcileIDFromContext(ctx))
 		defer func() { end(result, err) }()
 		return inner.Reconcile(ctx, request)
 	})))
@@ -74,7 +74,7 @@ func (s *outcomeSink) WithValues(pairs ...any) logr.LogSink {
 	for _, value := range pairs {
 		if id, ok := value.(types.UID); ok && s.id == "" {
 			s.id = id
-			s.session.BeginReconcile(s.key, id)(reconcile.Result{}, nil)
+			s.session.NoteReconcile(s.key, id, nil)
 		}
 	}
 	return s
@@ -83,6 +83,6 @@ func (s *outcomeSink) WithValues(pairs ...any) logr.LogSink {
 func (s *outcomeSink) Error(err error, _ string, _ ...any) {
 	// The reconciler may log errors of its own here too.
 	if caller, _, _, ok := runtime.Caller(2); ok && strings.HasPrefix(runtime.FuncForPC(caller).Name(), controllerPackage) {
-		s.session.BeginReconcile(s.key, s.id)(reconcile.Result{}, err)
+		s.session.NoteReconcile(s.key, s.id, err)
 	}
 }

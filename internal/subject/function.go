@@ -3,6 +3,7 @@ package subject
 import (
 	"context"
 
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 )
 
@@ -38,7 +39,11 @@ func (f *function) End(outcome Outcome) {
 	}
 }
 
-func (f *function) Later() bool { return false }
+func (f *function) Woken() bool { return false }
+
+func (f *function) Requeued() []kube.Ref { return nil }
+
+func (f *function) Requeue([]kube.Ref) {}
 
 func (f *function) Timed() bool { return false }
 

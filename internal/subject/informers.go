@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // scheduledCache is a manager's real cache, less what makes it differ from run

@@ -15,9 +15,9 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/racer/racer/internal/gate"
 	"github.com/racer/racer/internal/kubeversion"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // Manager returns the code that runs a real manager until its context ends. configure may be nil.
@@ -28,7 +28,7 @@ func Manager(register func(manager.Manager) error, configure func(*manager.Optio
 			return err
 		}
 		session := gate.SessionOf(ctx)
-		session.Announce(gate.Presence{Resident: true})
+		session.Announce(gate.Traits{Resident: true})
 		config := rest.CopyConfig(clients.Config)
 		config.Transport = session.Transport(false)
 		options := manager.Options{Scheme: clients.Live.Scheme()}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // reconciler is run as a controller with one worker would run it. Each task is
@@ -116,7 +116,7 @@ func (r *reconciler) Due() []model.Gap {
 	var gaps []model.Gap
 	for _, k := range r.queue {
 		if k.passes < r.budget.Passes() {
-			gaps = append(gaps, model.Gap{Verb: reports.Reconcile, Object: k.ref, Lane: r.declared.Lane})
+			gaps = append(gaps, model.Gap{Verb: terms.Reconcile, Object: k.ref, Subject: r.declared.Name})
 		}
 	}
 	return gaps
@@ -145,7 +145,7 @@ func (r *reconciler) Begin(gap model.Gap) func(context.Context) error {
 func (r *reconciler) End(outcome Outcome) {
 	k, wrote, misled := r.current, false, false
 	for _, step := range r.history.Steps[k.from:] {
-		if !step.BySubject() || step.Lane != r.declared.Lane {
+		if !step.BySubject() || step.Subject != r.declared.Name {
 			continue
 		}
 		for _, ref := range append(step.Footprint().Writes, step.Object) {
@@ -179,16 +179,24 @@ func (r *reconciler) End(outcome Outcome) {
 	}
 }
 
-// Later wakes the keys with a timer, if their next pass could go otherwise than their last.
-func (r *reconciler) Later() bool {
-	before := len(r.queue)
-	for _, ref := range kube.SortedRefs(r.keys) {
-		k := r.keys[ref]
-		if k.timer && slices.ContainsFunc(r.history.Steps[k.from:], func(s *model.Step) bool { return len(s.Changes) > 0 || s.Fault != "" }) {
-			r.wake(k)
+func (r *reconciler) Note(*model.Step) {}
+
+func (r *reconciler) Woken() bool { return true }
+
+func (r *reconciler) Requeued() (refs []kube.Ref) {
+	for ref, k := range r.keys {
+		if k.timer && !slices.Contains(r.queue, k) && slices.ContainsFunc(r.history.Steps[k.from:], func(s *model.Step) bool { return len(s.Changes) > 0 || s.Fault != "" }) {
+			refs = append(refs, ref)
 		}
 	}
-	return len(r.queue) > before
+	slices.SortFunc(refs, kube.CompareRefs)
+	return refs
+}
+
+func (r *reconciler) Requeue(refs []kube.Ref) {
+	for _, ref := range refs {
+		r.wake(r.keys[ref])
+	}
 }
 
 func (r *reconciler) Timed() bool {

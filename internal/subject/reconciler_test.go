@@ -19,15 +19,15 @@ import (
 
 	"github.com/racer/racer/internal/model"
 	mt "github.com/racer/racer/internal/model/modeltest"
-	"github.com/racer/racer/internal/schedule"
-	st "github.com/racer/racer/internal/schedule/scheduletest"
+	"github.com/racer/racer/internal/sim"
+	st "github.com/racer/racer/internal/sim/simtest"
 	"github.com/racer/racer/internal/subject"
 )
 
 type result = reconcile.Result
 
 // passes returns the names that a run's passes were for. Each begins with a read of its own object.
-func passes(run *schedule.Run) string {
+func passes(run *sim.Run) string {
 	var names []string
 	for i, step := range run.Steps {
 		if step.BySubject() && !slices.ContainsFunc(run.Steps[:i], func(s *model.Step) bool { return s.BySubject() && s.SameWork(step) }) {

@@ -5,6 +5,7 @@ package subject
 import (
 	"context"
 
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 )
 
@@ -17,8 +18,14 @@ type Subject interface {
 	Begin(model.Gap) func(context.Context) error
 	// End says how the task went, once its code has returned.
 	End(Outcome)
-	// Later makes due what it would do after a pause, and reports whether there is any such thing.
-	Later() bool
+	// Note tells it of each call that it has made.
+	Note(*model.Step)
+	// Woken reports whether a change wakes it, even while it has no task under way.
+	Woken() bool
+	// Requeued returns the work that it would take up after a pause, and that could now go otherwise than before.
+	Requeued() []kube.Ref
+	// Requeue makes that due.
+	Requeue([]kube.Ref)
 	// Timed reports whether it has asked to be run again after a pause.
 	Timed() bool
 	// Expire makes that due although nothing has changed. With forget, it first loses what it keeps in memory.
@@ -44,5 +51,5 @@ func New(declared *model.Subject, access model.Access, h *model.History, attempt
 	if declared.Reconciler != nil {
 		return newReconciler(declared, access, h, attempts)
 	}
-	return &function{code: declared.Function, access: access, attempts: attempts, due: true}
+	return &resident{function: function{code: declared.Function, access: access, attempts: attempts, due: true}, history: h}
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/racer/racer/internal/actor/collector"
+	"github.com/racer/racer/internal/sim/collector"
 )
 
 type object = unstructured.Unstructured

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/racer/racer/internal/actor/collector"
+	"github.com/racer/racer/internal/sim/collector"
 )
 
 // state is all that the controllers can change.

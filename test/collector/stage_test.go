@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
-	"github.com/racer/racer/internal/actor/collector"
+	"github.com/racer/racer/internal/sim/collector"
 )
 
 // A stage is one story's share of one API server.

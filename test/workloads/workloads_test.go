@@ -10,11 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/racer/racer/internal/actor/workloads"
-	"github.com/racer/racer/internal/actor/workloads/workloadtest"
 	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/workloads"
+	"github.com/racer/racer/internal/sim/workloads/workloadtest"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/subject/process"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Version is the format version that this release reads.
@@ -33,18 +33,18 @@ type File struct {
 	Instances  *int   `json:"instances"`
 	Peers      []Peer `json:"peers"`
 
-	Moves           []Move             `json:"moves"`
-	OnlyMoves       []reports.MoveKind `json:"onlyMoves"`
-	SubjectOnly     []Selector         `json:"subjectOnly"`
-	Ignore          []Selector         `json:"ignore"`
-	RaceHelmRecords bool               `json:"raceHelmRecords"`
+	Moves           []Move           `json:"moves"`
+	OnlyMoves       []terms.MoveKind `json:"onlyMoves"`
+	SubjectOnly     []Selector       `json:"subjectOnly"`
+	Ignore          []Selector       `json:"ignore"`
+	RaceHelmRecords bool             `json:"raceHelmRecords"`
 
-	Protect          []Selector     `json:"protect"`
-	ProtectStrangers bool           `json:"protectStrangers"`
-	Own              []Selector     `json:"own"`
-	Allow            []Allowance    `json:"allow"`
-	Expect           []reports.Kind `json:"expect"`
-	ExpectDeeper     []reports.Kind `json:"expectDeeper"`
+	Protect          []Selector   `json:"protect"`
+	ProtectStrangers bool         `json:"protectStrangers"`
+	Own              []Selector   `json:"own"`
+	Allow            []Allowance  `json:"allow"`
+	Expect           []terms.Kind `json:"expect"`
+	ExpectDeeper     []terms.Kind `json:"expectDeeper"`
 
 	StaleReads      bool `json:"staleReads"`
 	CollectorInGaps bool `json:"collectorInGaps"`
@@ -147,9 +147,9 @@ type Selector struct {
 
 // Allowance accepts the findings of one kind. Its objects are not under "on", which YAML would read as true.
 type Allowance struct {
-	Kind    reports.Kind `json:"kind"`
-	Objects Selector     `json:"objects"`
-	Reason  string       `json:"reason"`
+	Kind    terms.Kind `json:"kind"`
+	Objects Selector   `json:"objects"`
+	Reason  string     `json:"reason"`
 }
 
 // HasController reports whether the command, or a peer, runs until it is quiet.

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/internal/input/manifest"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Action is a move of the file, ready for the rival to make.
@@ -112,7 +112,7 @@ func apply(ctx context.Context, c client.Client, o *unstructured.Unstructured, r
 		return err
 	}
 	if !recreate {
-		return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(reports.Rival), client.ForceOwnership)
+		return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(terms.Rival), client.ForceOwnership)
 	}
 	if err := c.Delete(ctx, o.DeepCopy()); client.IgnoreNotFound(err) != nil {
 		return err

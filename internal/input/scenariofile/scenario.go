@@ -12,7 +12,7 @@ import (
 	"github.com/racer/racer/internal/input/manifest"
 	"github.com/racer/racer/internal/input/spelling"
 	"github.com/racer/racer/internal/subject/process"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // The defaults for a command, which is slower than a function and repeats its discovery.
@@ -66,16 +66,16 @@ func (f *File) checkWords() error {
 		problems = append(problems, checkWord(f, place{"backend"}, f.Backend, []string{"fake", "envtest"}))
 	}
 	for i, kind := range f.OnlyMoves {
-		problems = append(problems, checkWord(f, place{"onlyMoves"}.Index(i), kind, reports.AllMoveKinds()))
+		problems = append(problems, checkWord(f, place{"onlyMoves"}.Index(i), kind, terms.AllMoveKinds()))
 	}
 	for i, kind := range f.Expect {
-		problems = append(problems, checkWord(f, place{"expect"}.Index(i), kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"expect"}.Index(i), kind, terms.AllKinds()))
 	}
 	for i, kind := range f.ExpectDeeper {
-		problems = append(problems, checkWord(f, place{"expectDeeper"}.Index(i), kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"expectDeeper"}.Index(i), kind, terms.AllKinds()))
 	}
 	for i, allowance := range f.Allow {
-		problems = append(problems, checkWord(f, place{"allow"}.Index(i).Key("kind"), allowance.Kind, reports.AllKinds()))
+		problems = append(problems, checkWord(f, place{"allow"}.Index(i).Key("kind"), allowance.Kind, terms.AllKinds()))
 	}
 	return cmp.Or(problems...)
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/racer/racer/internal/input/form"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 const schemaPath = "../../../schema/scenario.v1.json"
@@ -32,7 +32,7 @@ func TestTheSchemaHasEveryKeyAndWord(t *testing.T) {
 			t.Errorf("%s: the schema has %v, and the reader %v", name, got, want)
 		}
 	}
-	for name, words := range map[string]any{"findingKind": reports.AllKinds(), "moveKind": reports.AllMoveKinds()} {
+	for name, words := range map[string]any{"findingKind": terms.AllKinds(), "moveKind": terms.AllMoveKinds()} {
 		if got, want := must(json.Marshal(root.Defs[name].Enum)), must(json.Marshal(words)); !bytes.Equal(got, want) {
 			t.Errorf("%s: the schema has %s, and the reader %s", name, got, want)
 		}

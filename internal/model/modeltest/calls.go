@@ -9,22 +9,22 @@ import (
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // created numbers the objects that scripts create, so that no two runs share a UID or a generated name.
 var created atomic.Int64
 
 // Get reads an object.
-func Get(name string) Act { return read(reports.Get, name) }
+func Get(name string) Act { return read(terms.Get, name) }
 
 // Event delivers an object to a watch of the subject's.
-func Event(name string) Act { return read(reports.Deliver, name) }
+func Event(name string) Act { return read(terms.Deliver, name) }
 
 // List reads all ConfigMaps.
-func List() Act { return read(reports.List, "") }
+func List() Act { return read(terms.List, "") }
 
-func read(verb reports.Verb, name string) Act {
+func read(verb terms.Verb, name string) Act {
 	return func(w *writer) {
 		step, at := w.step(verb, Ref(name)), len(w.Steps)
 		if step.View != nil {
@@ -42,7 +42,7 @@ func read(verb reports.Verb, name string) Act {
 	}
 }
 
-func (w *writer) step(verb reports.Verb, ref kube.Ref) *model.Step {
+func (w *writer) step(verb terms.Verb, ref kube.Ref) *model.Step {
 	step := w.next
 	step.Verb, step.Object, step.Sent, step.Status = verb, ref, len(w.Steps), cmp.Or(step.Status, http.StatusOK)
 	return &step
@@ -57,7 +57,7 @@ func Create(name string, edits ...Edit) Act {
 			stored.Name = prefix + string(kube.StandInUID(number))[:8]
 			ref = w.Names.Generated(stored, prefix)
 		}
-		step := w.step(reports.Create, Ref(name))
+		step := w.step(terms.Create, Ref(name))
 		if w.Current(ref) != nil {
 			step.Status = http.StatusConflict
 		}
@@ -66,7 +66,7 @@ func Create(name string, edits ...Edit) Act {
 }
 
 // Patch edits an object as it is now, with no guard.
-func Patch(name string, edits ...Edit) Act { return change(reports.Patch, name, edits) }
+func Patch(name string, edits ...Edit) Act { return change(terms.Patch, name, edits) }
 
 // PatchStatus sets the phase of an object through its status subresource.
 func PatchStatus(name, phase string) Act {
@@ -75,10 +75,10 @@ func PatchStatus(name, phase string) Act {
 
 // Delete deletes an object, which stays for as long as it has finalizers.
 func Delete(name string) Act {
-	return change(reports.Delete, name, []Edit{Set("metadata.deletionTimestamp", "2020-01-01T00:00:00Z")})
+	return change(terms.Delete, name, []Edit{Set("metadata.deletionTimestamp", "2020-01-01T00:00:00Z")})
 }
 
-func change(verb reports.Verb, name string, edits []Edit) Act {
+func change(verb terms.Verb, name string, edits []Edit) Act {
 	return func(w *writer) {
 		step := w.step(verb, Ref(name))
 		var after *kube.Object
@@ -107,7 +107,7 @@ func (w *writer) write(step *model.Step, ref kube.Ref, after *kube.Object) {
 	if step.OK() {
 		step.Objects = Given(cmp.Or(after, before))
 	}
-	if (step.OK() || step.Fault == reports.MoveLostReply) && !kube.Same(before, after) {
+	if (step.OK() || step.Fault == terms.MoveLostReply) && !kube.Same(before, after) {
 		step.Changes = []model.Change{{Ref: ref, Before: before, After: after}}
 	}
 	w.Append(step)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
-	"github.com/racer/racer/reports"
+	"github.com/racer/racer/internal/terms"
 )
 
 // Script is what happens in a run. Its calls are the subject's unless it says otherwise.
@@ -28,7 +28,7 @@ func (s Script) Play(given ...*kube.Object) *model.History {
 		objects[kube.RefOf(o)] = o
 	}
 	w := &writer{History: model.New(model.NewStart(objects, nil, nil), nil)}
-	w.next.Actor = reports.Subject
+	w.next.Actor = terms.Subject
 	Retry(nil)(w)
 	All(s...)(w)
 	return w.History
@@ -54,20 +54,20 @@ func With(adjust func(*model.Step), acts ...Act) Act {
 }
 
 // By has another actor make the calls.
-func By(actor reports.Actor, acts ...Act) Act {
+func By(actor terms.Actor, acts ...Act) Act {
 	return With(func(s *model.Step) { s.Actor, s.Attempt, s.Thread = actor, 0, 0 }, acts...)
 }
 
 // ByPeer has a second subject make the calls.
 func ByPeer(acts ...Act) Act {
-	return With(func(s *model.Step) { s.Lane, s.Attempt, s.Thread = "peer", 100, 100 }, acts...)
+	return With(func(s *model.Step) { s.Subject, s.Attempt, s.Thread = "peer", 100, 100 }, acts...)
 }
 
 // Rival makes one move of the calls. It is accepted if they all are.
-func Rival(kind reports.MoveKind, acts ...Act) Act {
+func Rival(kind terms.MoveKind, acts ...Act) Act {
 	return func(w *writer) {
 		from, number := len(w.Steps), len(w.Moves)+1
-		By(reports.Rival, With(func(s *model.Step) { s.Move = number }, acts...))(w)
+		By(terms.Rival, With(func(s *model.Step) { s.Move = number }, acts...))(w)
 		move := model.Move{Kind: kind, Target: w.Steps[from].Object}
 		refused := slices.ContainsFunc(w.Steps[from:], func(s *model.Step) bool { return !s.OK() })
 		w.Moves = append(w.Moves, model.Played{Move: move, Accepted: !refused, Effective: w.ChangedSince(from)})
@@ -77,33 +77,33 @@ func Rival(kind reports.MoveKind, acts ...Act) Act {
 
 // RivalEdits is the rival's edit of an object.
 func RivalEdits(name string, edits ...Edit) Act {
-	return Rival(reports.MoveEdit, Patch(name, edits...))
+	return Rival(terms.MoveEdit, Patch(name, edits...))
 }
 
 // RivalHandsOver is the rival's create of an owner, and its edit that gives that one an object.
 func RivalHandsOver(name, owner string) Act {
 	return func(w *writer) {
-		Rival(reports.MoveDisown, Create(owner), Patch(name, Unset("metadata.ownerReferences"), OwnedBy(owner)))(w)
+		Rival(terms.MoveDisown, Create(owner), Patch(name, Unset("metadata.ownerReferences"), OwnedBy(owner)))(w)
 		w.Moves[len(w.Moves)-1].Target, w.Schedule[len(w.Schedule)-1].Move.Target = Ref(name), Ref(name)
 	}
 }
 
 // RivalDeletes is the rival's delete of an object.
-func RivalDeletes(name string) Act { return Rival(reports.MoveDelete, Delete(name)) }
+func RivalDeletes(name string) Act { return Rival(terms.MoveDelete, Delete(name)) }
 
 // RivalRecreates is the rival's delete of an object, and its create of another under that name.
 func RivalRecreates(name string, edits ...Edit) Act {
-	return Rival(reports.MoveRecreate, Delete(name), Create(name, edits...))
+	return Rival(terms.MoveRecreate, Delete(name), Create(name, edits...))
 }
 
 // Faulty has a fault hit the call. Only a write whose reply is lost is stored.
-func Faulty(kind reports.MoveKind, call Act) Act {
+func Faulty(kind terms.MoveKind, call Act) Act {
 	return All(With(func(s *model.Step) { s.Fault, s.Status = kind, http.StatusGatewayTimeout }, call), Departs(model.Move{Kind: kind}))
 }
 
 // Stale serves the read from the state before the step with that index.
 func Stale(before int, read Act) Act {
-	return All(With(func(s *model.Step) { s.View = &model.View{Before: before} }, read), Departs(model.Move{Kind: reports.MoveStaleRead}))
+	return All(With(func(s *model.Step) { s.View = &model.View{Before: before} }, read), Departs(model.Move{Kind: terms.MoveStaleRead}))
 }
 
 // Departs adds a move to the schedule.

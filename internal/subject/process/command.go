@@ -17,7 +17,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/watchdog"
 )
 
@@ -69,20 +69,20 @@ func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
 func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error) {
 	watched := &activity{}
 	if session := gate.SessionOf(ctx); session != nil {
-		session.Announce(watched.presence(c.Resident))
+		session.Announce(watched.traits(c.Resident))
 	}
-	door, err := openDoor(ctx, config)
+	proxy, err := openProxy(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
-	defer door.close()
+	defer proxy.close()
 	dog, err := watchdog.Start("racer-command-")
 	if err != nil {
 		return nil, err
 	}
 	defer dog.Stop()
 	home := filepath.Join(dog.Dir, "home")
-	if err := c.home().make(home, door.kubeconfig()); err != nil {
+	if err := c.home().make(home, proxy.kubeconfig()); err != nil {
 		return nil, fmt.Errorf("making the command's home folder: %w", err)
 	}
 
@@ -90,7 +90,7 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 	cmd.Env = environment(slices.Concat(cmd.Environ(), c.env, c.home().variablesFor(home)), home)
 	output := &capture{}
 	err = supervise(ctx, dog, cmd, output, watched)
-	return output.lines(strings.NewReplacer(home, "~", door.token, "<token>")), err
+	return output.lines(strings.NewReplacer(home, "~", proxy.token, "<token>")), err
 }
 
 // drainTime is how long a process that has left the group may hold the output open.

@@ -67,9 +67,9 @@ func TestTheDoorWantsItsTokenAndStreams(t *testing.T) {
 		arrived <- r
 		return &http.Response{StatusCode: http.StatusOK, ContentLength: -1, Body: events}, nil
 	})}
-	d := must(openDoor(context.WithValue(t.Context(), key{}, "attempt"), config))
+	d := must(openProxy(context.WithValue(t.Context(), key{}, "attempt"), config))
 	defer d.close()
-	other := must(openDoor(t.Context(), config))
+	other := must(openProxy(t.Context(), config))
 	other.close()
 
 	client := must(clientcmd.NewDefaultClientConfig(d.kubeconfig(), nil).ClientConfig())

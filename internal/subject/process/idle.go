@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racer/racer/internal/gate"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // blindWindow is how long a controller must make no new call to count as quiet, where its processes cannot be seen.
@@ -26,16 +26,16 @@ type activity struct {
 	outlived atomic.Bool
 }
 
-func (a *activity) presence(resident bool) gate.Presence {
-	presence := gate.Presence{Resident: resident, Idle: a.idle}
+func (a *activity) traits(resident bool) gate.Traits {
+	traits := gate.Traits{Resident: resident, Idle: a.idle}
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
-		presence.Idle, presence.Window = func() bool { return true }, blindWindow
+		traits.Idle, traits.Window = func() bool { return true }, blindWindow
 	}
 	if !resident {
-		presence.CPU = func() time.Duration { return time.Duration(a.used.Load()) }
-		presence.Outlived = a.outlived.Load
+		traits.CPU = func() time.Duration { return time.Duration(a.used.Load()) }
+		traits.Outlived = a.outlived.Load
 	}
-	return presence
+	return traits
 }
 
 // The fields of /proc/PID/stat that follow the name. The last two count the time of children that have ended.

@@ -1,0 +1,131 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
+)
+
+// Damage is how an object differs from its controls.
+type Damage int
+
+// The kinds of damage.
+const (
+	// Destroyed is an object that a delete took and every control spares.
+	Destroyed Damage = iota
+	// Missing is one that every control has and the run has not, for another reason.
+	Missing
+	// Surplus is one that no control has. A refused write is no excuse for it.
+	Surplus
+	// Altered is one with other content.
+	Altered
+)
+
+// Comparison is one object of a run beside the controls in which the rival's moves on it went through.
+type Comparison struct {
+	Damage Damage
+	// Deletion is the step that destroyed it.
+	Deletion *model.Step
+	// Overwritten are the fields that are lost, and Overwrite the call that did that.
+	Overwritten []fieldpath.Difference
+	Overwrite   *model.Step
+
+	run      *model.Masked
+	ref      kube.Ref
+	controls []*pairing
+	// reference is the control that stories point to.
+	reference *pairing
+}
+
+func compareWith(run *model.Masked, ref kube.Ref, all []*pairing) *Comparison {
+	c := &Comparison{run: run, ref: ref, controls: slices.DeleteFunc(slices.Clone(all), func(p *pairing) bool { return !p.accepts(ref) })}
+	c.refer(c.controls)
+	return c
+}
+
+// refer picks the first control in which the subject sees the moves, if possible one in which they all happened.
+func (c *Comparison) refer(among []*pairing) {
+	i := slices.IndexFunc(among, func(p *pairing) bool { return p.SeesAll && p.allHappened() })
+	if i < 0 {
+		i = slices.IndexFunc(among, func(p *pairing) bool { return p.SeesAll })
+	}
+	if len(among) > 0 {
+		c.reference = among[max(0, i)]
+	}
+}
+
+// Reference returns the control that stories point to, and how the object ends there.
+func (c *Comparison) Reference() (*Control, *kube.Object) {
+	return c.reference.Control, c.reference.end(c.ref)
+}
+
+// Moved reports whether the rival changed the object.
+func (c *Comparison) Moved() bool { return len(c.reference.moved[c.ref]) > 0 }
+
+// HasSiblings reports whether a control has an object whose name was generated like this one's.
+func (c *Comparison) HasSiblings() bool {
+	return slices.ContainsFunc(c.controls, func(p *pairing) bool { return len(Members(p.History, c.ref)) > 0 })
+}
+
+func (c *Comparison) breach(damage Damage, fields ...fieldpath.Difference) *Breach {
+	c.Damage = damage
+	return &Breach{Ground: Outcome, Ref: c.ref, Comparison: c, Fields: fields}
+}
+
+func (c *Comparison) judge() (*Breach, Rule) {
+	happened := func(p *pairing) bool {
+		return !slices.ContainsFunc(p.moved[c.ref], func(s *model.Step) bool { return !p.Moves[s.Move-1].Effective })
+	}
+	// With no order in which the move can happen, nothing says what should have come of it.
+	if !slices.ContainsFunc(c.controls, happened) || slices.ContainsFunc(c.controls, func(p *pairing) bool { return p.endsAlike(c.ref) }) {
+		return nil, ByControl
+	}
+	final := c.reference.endOfRun(c.ref)
+	switch c.Deletion = c.deletion(); {
+	case !c.causedBySubject():
+		return nil, ByAuthorship
+	case c.Deletion != nil:
+		return c.breach(Destroyed), ""
+	case final == nil:
+		return c.breach(Missing), ""
+	}
+	origin := c.run.OriginOf(final)
+	peers := slices.DeleteFunc(slices.Clone(c.controls), func(p *pairing) bool {
+		o := p.end(c.ref)
+		return o == nil || p.OriginOf(o) != origin
+	})
+	if len(peers) == 0 {
+		return c.breach(Surplus), ""
+	}
+	c.refer(peers)
+	return c.fields(final, peers)
+}
+
+// withRun returns the run, paired with itself, and its controls.
+func (c *Comparison) withRun() []*pairing {
+	return append([]*pairing{{Control: &Control{Masked: c.run}}}, c.controls...)
+}
+
+// deletion finds the delete of an object that every control spares, and that was not made again as it was.
+func (c *Comparison) deletion() *model.Step {
+	final := c.run.Current(c.ref)
+	for _, step := range c.run.Raced() {
+		change := step.ChangeOf(c.ref)
+		if change == nil || !change.Destroys() || !step.Deletes() || step.Actor != terms.Subject && step.Actor != terms.Collector {
+			continue
+		}
+		origin := c.run.OriginOf(change.Before)
+		spared := !slices.ContainsFunc(c.controls, func(p *pairing) bool {
+			o := p.end(c.ref)
+			return o == nil || p.OriginOf(o) != origin || kube.Terminating(o)
+		})
+		remade := final != nil && !kube.Terminating(final) && c.run.OriginOf(final) == origin && !c.reference.losesIdentity(c.ref)
+		if spared && !remade {
+			return step
+		}
+	}
+	return nil
+}

@@ -1,0 +1,275 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/racer/racer/internal/check"
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
+	"github.com/racer/racer/internal/terms"
+	"github.com/racer/racer/reports"
+)
+
+var conditions = map[terms.Guard]string{
+	terms.GuardUID:             "the UID",
+	terms.GuardPatchTest:       "a test operation for the value",
+	terms.GuardResourceVersion: "the resourceVersion",
+}
+
+func fixFor(e *Evidence, deciding *model.Step) reports.Fix {
+	f := e.Finding
+	if e.Guard == "" {
+		for _, advise := range advisers {
+			if advice := advise(e, deciding); advice != "" {
+				return reports.Fix{Advice: advice}
+			}
+		}
+	}
+	advice := fmt.Sprintf("send %s from step %d with step %d; if that is refused, read and decide again.", conditions[e.Guard], deciding.Number, f.Step.Number)
+	for _, other := range e.AlsoGuarded {
+		advice += fmt.Sprintf(" The %s needs the same.", callAt(other))
+	}
+	return reports.Fix{Guard: e.Guard, Go: codeFor(e.Guard, f.Step), Advice: advice + caveatOnStatus(e.Guard, f.Step)}
+}
+
+// caveatOnStatus is for a merge patch or an apply of a status. The guard was tried on one kind, and the same line may write others.
+func caveatOnStatus(guard terms.Guard, step *model.Step) string {
+	switch {
+	case step.Subresource != "status" || step.Verb == terms.Update || gate.IsJSONPatch(&step.Call):
+		return ""
+	case guard == terms.GuardUID:
+		return " That holds for a built-in kind only: a patch of a custom resource's status needs the resourceVersion."
+	case !scheme.Scheme.IsGroupRegistered(step.Object.Group):
+		return " The UID would not do: the server ignores it in a patch of a custom resource's status."
+	}
+	return ""
+}
+
+// callAt returns the form "UPDATE of ConfigMap at prune.go:31".
+func callAt(step *model.Step) string {
+	text := joinWords(string(step.Verb), "of", step.Object.Kind, step.Subresource)
+	if source := step.Stack.Source(); source != nil {
+		text += " at " + source.String()
+	}
+	return text
+}
+
+// callFrom adds the caller to that, for a call that may be in a helper.
+func callFrom(step *model.Step) string {
+	if caller := step.Stack.Caller(); caller != nil && caller.File != step.Stack.Source().File {
+		return fmt.Sprintf("%s (called at %s)", callAt(step), caller)
+	}
+	return callAt(step)
+}
+
+// advisers are asked in turn, the most specific first. The last always has an answer.
+var advisers = []func(e *Evidence, deciding *model.Step) string{
+	adviseOnContract, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
+}
+
+func adviseOnContract(e *Evidence, _ *model.Step) string {
+	switch f := e.Finding; {
+	case f.Ground == check.Check && e.NoRace:
+		return "change the subject so that the check holds."
+	case f.Ground == check.Check:
+		return "the check fails with this timing, and no one call is to blame: the decision itself has to be made again, or its outcome handled."
+	case f.Ground == check.Stranger:
+		return "check who owns the object before writing, refuse one that is not yours, and send the version that you checked."
+	case f.Kind == terms.BrokeContract && e.NoRace:
+		return "no timing is involved, so no guard helps: change what the subject decides."
+	}
+	return ""
+}
+
+func adviseOnEnding(e *Evidence, _ *model.Step) string {
+	has := func(variant string) bool {
+		return slices.ContainsFunc(e.Run.Schedule, func(d model.Departure) bool { return d.Move.Variant == variant })
+	}
+	switch kind := e.Finding.Kind; {
+	case kind == terms.Panicked:
+		return "check for what the panic names: any field that the API leaves optional can be missing, and any object can be gone or be another's."
+	case kind == terms.NeverSettles && e.Run.Schedule.Has(terms.MoveShuffle):
+		return "sort what a cached list returns before building anything from it: a cache lists in any order."
+	case kind == terms.NeverSettles && has(model.Slow):
+		return "make no children for an owner that has a deletionTimestamp: the garbage collector is deleting them, and waits until none is left."
+	case kind == terms.NeverSettles:
+		return "compare before writing, leave the server's defaults out of that comparison, and keep counters and clocks out of what is written on every pass."
+	case e.Finding.Ground == check.Ending && e.Run.Ending == model.Hung:
+		return "end the wait when what it waits for can no longer happen: when the object is gone, or has another UID."
+	}
+	return ""
+}
+
+func adviseOnSleep(e *Evidence, _ *model.Step) string {
+	if e.Finding.Missed == nil {
+		return ""
+	}
+	return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", e.Finding.Missed.Changes[0].Ref.Kind)
+}
+
+func adviseOnDroppedError(e *Evidence, _ *model.Step) string {
+	if !e.Finding.Dropped {
+		return ""
+	}
+	step := e.Finding.Step
+	advice := fmt.Sprintf("return the error of the %s, or ask for a requeue. Nothing else brings the subject back to this work.", callAt(step))
+	if callers := step.Stack.CallersOfSource(); len(callers) > 0 {
+		advice += " If that line does return it, it is dropped on its way through " + joinSources(callers) + "."
+	}
+	return advice
+}
+
+func joinSources(sources []*terms.Source) string {
+	var places []string
+	for _, source := range sources {
+		places = append(places, source.String())
+	}
+	return strings.Join(places, " and ")
+}
+
+func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
+	d := e.Finding.stuckCondition()
+	if d == nil {
+		return ""
+	}
+	return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, so that the next pass corrects it.",
+		d.Path[2].Value, d.After, callAt(e.Finding.Step))
+}
+
+// stuckCondition returns the status or the reason of a condition that the subject wrote and no control ends with, or nil.
+func (f *Finding) stuckCondition() *fieldpath.Difference {
+	if f.Kind != terms.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil {
+		return nil
+	}
+	for _, part := range []string{"status", "reason"} {
+		for _, d := range f.Fields {
+			if d.Path.Below("status", "conditions") && len(d.Path) == 4 && d.Path.Last().Name == part && d.After != "" && d.Path[2].Type == fieldpath.Keyed {
+				return &d
+			}
+		}
+	}
+	return nil
+}
+
+func adviseOnLateWrite(e *Evidence, _ *model.Step) string {
+	if step := e.Finding.Step; step == nil || !step.Landed || step.Verb == terms.Create {
+		return ""
+	}
+	return "a write that timed out can still land. Send the resourceVersion with it, so that it is refused once anything else has been written."
+}
+
+func adviseOnRevival(e *Evidence, _ *model.Step) string {
+	switch f := e.Finding; {
+	case f.Kind != terms.Resurrected:
+		return ""
+	case f.Step.Stack.Through("controllerutil.CreateOr"):
+		return "CreateOrUpdate and CreateOrPatch create an object that is gone, as one that is being deleted soon is. Use Update or Patch on it, and take NotFound as done."
+	case f.Step.Verb == terms.Create:
+		return "do not create an object that was read earlier and has gone since: take NotFound as its owner's decision."
+	}
+	return ""
+}
+
+func adviseOnSurplus(e *Evidence, deciding *model.Step) string {
+	stale := deciding != nil && deciding.View != nil
+	switch kind := e.Finding.Kind; {
+	case kind == terms.Duplicated && e.Run.Schedule.Takes() == terms.TakesInstance:
+		return "give the object a fixed name, so that the server refuses the second; or hold one lock from the look to the create."
+	case kind == terms.Duplicated && stale && e.Run.Schedule.Has(terms.MoveLostReply):
+		return "a create that returned an error may have been stored, and a cache may not show it yet. Give the object a fixed name, or wait for the cache after a failed create too."
+	case kind == terms.Duplicated && stale:
+		return "a cache may not show what was just created. Give the object a fixed name, or remember each create until the cache shows it."
+	case kind == terms.Duplicated:
+		return "give the object a fixed name, or record its name before creating it, so that a second try finds the first."
+	case kind == terms.Leaked && !hadFault(e.Run.History) && len(e.Run.Current(e.Finding.Ref).GetOwnerReferences()) > 0:
+		return "the object was made from a stale read. Read live before creating it, or have a later pass remove what is no longer wanted."
+	case kind == terms.Leaked && !hadFault(e.Run.History):
+		return "the object was made from a stale read. Give it an owner reference, or have a later pass remove what is no longer wanted."
+	case kind == terms.Leaked:
+		return "a failed call may have been stored: look at what exists before rolling back or starting over."
+	}
+	return ""
+}
+
+// adviseOnSkippedStep is for a write that the control makes in the same pass as an earlier one, and that the run never sends.
+func adviseOnSkippedStep(e *Evidence, _ *model.Step) string {
+	f := e.Finding
+	if f.Kind != terms.Unfinished || f.Control == nil {
+		return ""
+	}
+	stored := func(like *model.Step) bool {
+		return slices.ContainsFunc(e.Run.Raced(), func(s *model.Step) bool {
+			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
+		})
+	}
+	for _, skipped := range f.Control.Raced() {
+		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
+			continue
+		}
+		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
+			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
+				return fmt.Sprintf("the %s runs only in the pass that changed something before it, such as the %s. If that pass ends early, no later one does it. Decide it from what exists.",
+					callFrom(skipped), callAt(trigger))
+			}
+		}
+	}
+	return ""
+}
+
+func adviseOnRest(e *Evidence, deciding *model.Step) string {
+	switch f := e.Finding; {
+	case f.AfterFault:
+		return "make every step resumable: decide from what exists, not from what this pass has done so far."
+	case f.Kind == terms.Unfinished && (f.Step == nil || !f.Step.OK()):
+		return "when a call is refused, read again and go on from what exists; do not drop the error, or send the same again."
+	case e.Unchecked:
+		return "read again and decide again before the damaging call. No guard was tried, since the search was cut short."
+	case deciding != nil && deciding.View != nil:
+		return "no guard on the damaging call helps. The decision itself has to be made again, on a live read."
+	case f.Kind == terms.Unfinished && !Guardable(e.Run.History, f):
+		return "the next pass has to find this work from what exists, whatever an earlier one saw or recorded."
+	}
+	return "no guard on the damaging call helps. The decision itself has to be made again, on a fresh read of what it depends on."
+}
+
+// codeFor returns controller-runtime code for the guard; seen is the object as the deciding read returned it.
+// A command need not be written in Go, and gets none.
+func codeFor(guard terms.Guard, step *model.Step) string {
+	writer := "c"
+	if step.Subresource == "status" {
+		writer = "c.Status()"
+	}
+	version := guard == terms.GuardResourceVersion
+	switch {
+	case step.External:
+		return ""
+	case step.Subresource == "eviction" && version:
+		return "eviction.DeleteOptions = &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &seen.UID, ResourceVersion: &seen.ResourceVersion}}"
+	case step.Subresource == "eviction":
+		return "eviction.DeleteOptions = &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &seen.UID}}"
+	case step.Deletes() && version:
+		return "c.Delete(ctx, seen, client.Preconditions{UID: new(seen.GetUID()), ResourceVersion: new(seen.GetResourceVersion())})"
+	case step.Deletes():
+		return "c.Delete(ctx, seen, client.Preconditions{UID: new(seen.GetUID())})"
+	case gate.IsJSONPatch(&step.Call):
+		test := map[terms.Guard]string{
+			terms.GuardUID:             `"/metadata/uid", "value": seen.GetUID()`,
+			terms.GuardPatchTest:       `path, "value": valueSeenAtPath`,
+			terms.GuardResourceVersion: `"/metadata/resourceVersion", "value": seen.GetResourceVersion()`,
+		}[guard]
+		return `operations = append([]map[string]any{{"op": "test", "path": ` + test + `}}, operations...)`
+	case step.Verb == terms.Patch && version:
+		return writer + ".Patch(ctx, changed, client.MergeFromWithOptions(seen, client.MergeFromWithOptimisticLock{}))"
+	case step.Verb == terms.Patch:
+		return "base := seen.DeepCopy()\nbase.SetUID(\"\") // so that the patch carries the UID\n" + writer + ".Patch(ctx, changed, client.MergeFrom(base))"
+	case version:
+		return "changed.SetUID(seen.GetUID())\nchanged.SetResourceVersion(seen.GetResourceVersion())"
+	}
+	return "changed.SetUID(seen.GetUID())"
+}

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"context"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim"
+)
+
+// Launcher starts this program again, in such a way that it calls [Serve] with the same scenario.
+type Launcher struct {
+	// Command returns a command that has yet to be started.
+	Command func() *exec.Cmd
+	// Always has all runs made in worker processes. Otherwise they are only if a trial shows that to be needed.
+	Always bool
+	// Required makes it an error if none starts. Otherwise the runs are then made in this process.
+	Required bool
+}
+
+// isolation is whether runs are made in worker processes.
+type isolation struct {
+	launcher    *Launcher
+	beforeSetUp atomic.Pointer[model.World]
+
+	once sync.Once
+	on   bool
+	err  error
+}
+
+// isolates decides that at the first run.
+func (r *Runner) isolates(ctx context.Context, w *worker, world *sim.World) (bool, error) {
+	i := &r.isolation
+	i.once.Do(func() {
+		// A real server belongs to this process.
+		if i.launcher == nil || r.scenario.Backend != backend.Fake {
+			return
+		}
+		if err := r.start(ctx, w); err != nil {
+			if i.launcher.Required {
+				i.err = err
+			}
+			return
+		}
+		if i.on = i.launcher.Always || r.needsIsolation(ctx, w, world); !i.on {
+			w.endProcess()
+		}
+	})
+	return i.on, i.err
+}
+
+// needsIsolation tries the subject twice, since the runtime ends a process that takes
+// a channel from one bubble into the next. What waits on a socket or a lock may come to that later.
+func (r *Runner) needsIsolation(ctx context.Context, w *worker, world *sim.World) bool {
+	for range 2 {
+		end := r.meter.begin(Undisturbed)
+		_, err := r.runIsolated(ctx, w, world, sim.Plan{}, Undisturbed)
+		if end(); err != nil || w.process == nil || world.Habits.Careful() {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Runner) start(ctx context.Context, w *worker) (err error) {
+	if w.process == nil {
+		w.process, err = startProcess(ctx, r.isolation.launcher.Command(), helloOf(r.scenario, r.isolation.beforeSetUp.Load()))
+	}
+	return err
+}
+
+// processRuns is how many runs a process makes. Goroutines that a subject leaves behind are then rid of.
+const processRuns = 1000
+
+func (r *Runner) runIsolated(ctx context.Context, w *worker, world *sim.World, plan sim.Plan, purpose Purpose) (*sim.Run, error) {
+	if err := r.start(ctx, w); err != nil {
+		return nil, err
+	}
+	p := w.process
+	before := p.cpu
+	run, err := p.run(ctx, world, plan)
+	r.meter.charge(purpose, p.cpu-before)
+	if p.runs++; p.ended || p.runs == processRuns {
+		w.endProcess()
+	}
+	return run, err
+}

@@ -1,0 +1,239 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/explain"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/runner"
+	"github.com/racer/racer/internal/sim"
+	"github.com/racer/racer/reports"
+)
+
+// search is one exploration of one scenario.
+type search struct {
+	scenario *model.Scenario
+	options  Options
+	runner   *runner.Runner
+	tally    *tally
+	budget   *budget
+	// asIs reports findings without shrinking them.
+	asIs bool
+
+	// progress guards status, which is updated as workers finish schedules.
+	progress sync.Mutex
+	status   Status
+	// firstMovesBegan and firstMovesTotal are what the estimate of the rest is made from.
+	firstMovesBegan time.Time
+	firstMovesTotal int
+}
+
+// inputError is a mistake in the scenario, as opposed to trouble during the search.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// Explore searches for races. An error means that the scenario is not valid or the backend cannot start.
+func Explore(ctx context.Context, scenario *model.Scenario, options Options) (*reports.Result, error) {
+	return within(ctx, scenario, options, (*search).explore)
+}
+
+func within(ctx context.Context, scenario *model.Scenario, options Options, work func(*search, context.Context) error) (*reports.Result, error) {
+	own := *scenario
+	s := &search{scenario: &own, options: options, tally: newTally(&own, &options), budget: newBudget(&options)}
+	defer s.shareSecrets(ctx)
+	err := s.open(ctx)
+	defer s.runner.Close()
+	if err == nil {
+		err = work(s, ctx)
+	}
+	var (
+		given *backend.GivenError
+		input inputError
+		code  *sim.CodeError
+		ended *runner.EndedError
+	)
+	switch {
+	case ctx.Err() != nil:
+		s.tally.interrupted(s.options.openEnded())
+	case errors.As(err, &code):
+		return nil, maskedError{explain.Trouble(code.History, code.Error()), code.Err}
+	case errors.As(err, &given), errors.As(err, &input):
+		return nil, err
+	case errors.As(err, &ended):
+		s.tally.trouble(explain.Trouble(ended.History, ended.Error()))
+	case err != nil:
+		s.tally.trouble(err.Error())
+	case s.budget.forced && s.budget.expired.Load():
+		s.tally.trouble(s.deadlineReason())
+	case s.budget.expired.Load() && s.tally.Schedules == 0:
+		s.tally.Notes = append(s.tally.Notes, s.budget.tooShortNote())
+	case s.ranOutOfTime():
+		s.tally.outOfTime = "the time ran out before the default search had ended" + s.whatIsLeft() +
+			". A slower machine would test less, so this is no pass: give the search more time, or a budget of runs"
+	}
+	for _, effort := range s.runner.Efforts() {
+		s.tally.Effort = append(s.tally.Effort, reports.Effort{Purpose: string(effort.Purpose), Runs: effort.Runs, CPUSeconds: effort.CPU.Round(time.Millisecond).Seconds()})
+	}
+	result := s.tally.finish()
+	s.tally.secrets.HideIn(result)
+	return result, nil
+}
+
+// maskedError prints with Secret values masked, and keeps its cause for errors.Is.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }
+
+func (s *search) deadlineReason() string {
+	return "the test's deadline came before the search had ended" + s.whatIsLeft() + ". Raise -timeout, or give the search a budget of runs"
+}
+
+func (s *search) whatIsLeft() string {
+	if s.status.Left <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the %d schedules that are left would take about %s more", s.status.Left, max(time.Second, s.status.Remaining.Round(time.Second)))
+}
+
+// ranOutOfTime reports whether the user's duration, and not their budget of runs, cut the default search short.
+func (s *search) ranOutOfTime() bool {
+	worlds := 0
+	for n := 1; n <= s.options.Worlds && s.scenario.Generate != nil; n++ {
+		if s.options.mine(n) {
+			worlds++
+		}
+	}
+	return s.options.Duration > 0 && !s.options.Fuzzing && s.room() > 0 && (s.tally.Coverage.Left > 0 || s.tally.Coverage.Worlds < worlds)
+}
+
+func (s *search) open(ctx context.Context) error {
+	var err error
+	if s.runner, err = runner.New(ctx, s.scenario, s.options.Launcher); err == nil {
+		err = s.runner.Cluster().Install(ctx, s.scenario.AllCRDs())
+	}
+	if err != nil {
+		return inputError{err}
+	}
+	s.budget.perRun = s.runner.PerRun
+	// A set-up or the subject may yet install the kinds that are not known now.
+	_, err = s.resolveKinds()
+	return err
+}
+
+func (s *search) growFor(ctx context.Context, w *knownWorld) error {
+	return s.runner.Grow(ctx, min(s.options.Workers, runner.UsefulWorkers(w.undisturbed, runtime.GOMAXPROCS(0))))
+}
+
+func (s *search) explore(ctx context.Context) error {
+	var streams []stream
+	if s.scenario.Plain != nil {
+		w, err := s.preparePlain(ctx)
+		if w == nil || err != nil {
+			return err
+		}
+		if s.options.Picks != nil {
+			_, err := s.runBatch(ctx, []task{s.walk(w, s.options.Picks, 1, nil)})
+			return err
+		}
+		if !s.options.Generated {
+			s.tally.first = w.undisturbed
+		}
+		if err := s.depthOne(ctx, w); err != nil || s.tally.Coverage.Depth == 0 {
+			return err
+		}
+		streams = s.deeper(w)
+	} else if err := s.refuseUnknownKinds(); err != nil {
+		return err
+	}
+	if s.scenario.Generate != nil {
+		if err := s.runner.Grow(ctx, s.options.Workers); err != nil {
+			return err
+		}
+		streams = append(streams, s.worlds())
+	}
+	return s.drain(ctx, streams)
+}
+
+// preparePlain returns the hand-made world, or nil if it cannot be raced.
+func (s *search) preparePlain(ctx context.Context) (*knownWorld, error) {
+	world, err := s.setUp(ctx, *s.scenario.Plain)
+	if err != nil {
+		return nil, err
+	}
+	if world, err = s.installGivenCRDs(ctx, world); err != nil {
+		return nil, err
+	}
+	w, err := s.prepare(ctx, world, s.options.Generated, runner.Undisturbed)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseUnknownKinds(); err != nil {
+		return nil, err
+	}
+	if s.options.Picks == nil {
+		if err := s.growFor(ctx, w); err != nil {
+			return nil, err
+		}
+	}
+	return s.admit(ctx, w)
+}
+
+// admit judges the undisturbed run, and returns the world if schedules can be judged in it.
+func (s *search) admit(ctx context.Context, w *knownWorld) (*knownWorld, error) {
+	s.tally.noteWorld(w)
+	t, err := s.assess(s.sourceFor(ctx, w), w.undisturbed)
+	if err != nil {
+		return nil, err
+	}
+	t.trouble = ""
+	if err := s.fold(ctx, t); err != nil {
+		return nil, err
+	}
+	reason := w.unfit()
+	if reason == "" {
+		return w, nil
+	}
+	// A reconciler that never settles is a finding, and needs no excuse.
+	if w.undisturbed.Ending != model.Unsettled || len(s.tally.Kinds()) == 0 {
+		s.tally.trouble(reason)
+	}
+	return nil, nil
+}
+
+// installGivenCRDs moves the CRDs that a set-up made to the scenario's own.
+func (s *search) installGivenCRDs(ctx context.Context, world model.World) (model.World, error) {
+	var crds []*backend.CRD
+	given := world.Given
+	world.Given = nil
+	for _, o := range given {
+		if o.GroupVersionKind().GroupKind() != kube.CRDKind {
+			world.Given = append(world.Given, o)
+			continue
+		}
+		crd, err := kube.AsCRD(o)
+		if err != nil {
+			return world, err
+		}
+		if !slices.ContainsFunc(s.scenario.AllCRDs(), func(known *backend.CRD) bool { return known.Name == crd.Name }) {
+			crds = append(crds, crd)
+		}
+	}
+	s.scenario.CRDs = slices.Concat(s.scenario.CRDs, crds)
+	if err := s.runner.Cluster().Install(ctx, crds); err != nil {
+		return world, inputError{err}
+	}
+	return world, nil
+}

@@ -1,0 +1,230 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/racer/racer/internal/explain"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/runner"
+	"github.com/racer/racer/internal/sim"
+	"github.com/racer/racer/internal/terms"
+)
+
+// knownWorld is a world and what its undisturbed runs have taught.
+type knownWorld struct {
+	stored      *sim.World
+	undisturbed *sim.Run
+	mask        model.Mask
+	mode        sim.Mode
+	generated   bool
+	// borrowed is set if the undisturbed run is that of another world.
+	borrowed bool
+	// widenings counts how often the mask has grown beyond what the undisturbed runs taught.
+	widenings int
+	// erratic says how the undisturbed runs differed, if racer cannot follow that.
+	erratic string
+	// anyOrder is set once the subject is known to make its calls in an order of its own, as that of a map.
+	anyOrder atomic.Bool
+}
+
+// like returns a world for another world, or another mask, with all that this one has learnt.
+func (w *knownWorld) like(world *sim.World, mask model.Mask) *knownWorld {
+	twin := &knownWorld{stored: world, undisturbed: w.undisturbed, mask: mask, mode: w.mode, generated: w.generated, borrowed: w.borrowed || world != w.stored}
+	twin.anyOrder.Store(w.anyOrder.Load())
+	return twin
+}
+
+// setUp completes a scenario's world with what only the server can tell, and with the work of its set-up.
+func (s *search) setUp(ctx context.Context, world model.World) (model.World, error) {
+	seed, whole := world.Seed, world.Whole
+	err := s.runner.With(func(w *sim.Worker) error {
+		given, err := w.Cluster.Scoped(ctx, world.Given)
+		if err != nil {
+			return err
+		}
+		world.Given, world.Own = given, slices.Clone(world.Own)
+		for _, o := range given {
+			if ref := kube.RefOf(o); s.scenario.Own.Whole(ref, o) {
+				world.Own = append(world.Own, ref)
+			}
+		}
+		if world, err = s.runner.SetUp(ctx, w, world); err != nil {
+			return inputError{err}
+		}
+		return nil
+	})
+	world.Seed, world.Whole = seed, cmp.Or(whole, new(world))
+	return world, err
+}
+
+func (s *search) seed(ctx context.Context, given model.World) (world *sim.World, err error) {
+	err = s.runner.With(func(w *sim.Worker) error {
+		if given.Given, err = w.Cluster.Scoped(ctx, given.Given); err == nil {
+			world, err = w.Seed(ctx, given)
+		}
+		return err
+	})
+	return world, err
+}
+
+// prepare seeds a world and runs the subject in it undisturbed, twice, to learn what varies by itself.
+func (s *search) prepare(ctx context.Context, given model.World, generated bool, purpose runner.Purpose) (*knownWorld, error) {
+	world, err := s.seed(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	w := &knownWorld{stored: world, mask: model.Mask{Ignore: s.scenario.Ignore}, generated: generated}
+	undisturbed := func(in *sim.World, thorough bool) (*sim.Run, error) {
+		run, err := s.runner.Run(ctx, in, sim.Plan{Mode: sim.Mode{Settled: w.mode.Settled, Thorough: thorough}}, purpose)
+		if err == nil {
+			world.Habits.Learn(run)
+		}
+		return run, err
+	}
+	if w.undisturbed, err = undisturbed(world, true); err != nil || w.undisturbed.Ending != model.Finished || w.undisturbed.Late != nil {
+		return w, err
+	}
+	// Other UIDs and versions, since names and values may be made from them.
+	twin, err := s.seed(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	twin.Habits = world.Habits
+	// The first run did not know to wait for goroutines, or to let the cluster finish.
+	again := world.Habits.Concurrent || w.undisturbed.Waited
+	w.mode.Settled = w.undisturbed.Waited
+	// A controller's pauses are known by now.
+	second, err := undisturbed(twin, !w.undisturbed.Woken)
+	if err != nil {
+		return nil, err
+	}
+	world.Habits.RandomNames = model.LearnNames(w.undisturbed.History, second.History)
+	w.erratic = w.difference(second, (*model.Step).Writes)
+	if len(world.Habits.RandomNames) > 0 || w.erratic == "" && (again || w.difference(second, nil) != "") {
+		// What only a first run reads is kept by the subject, and does no harm.
+		if w.undisturbed, err = undisturbed(world, true); err != nil {
+			return nil, err
+		}
+		if len(world.Habits.RandomNames) > 0 {
+			if second, err = undisturbed(twin, !w.undisturbed.Woken); err != nil {
+				return nil, err
+			}
+		}
+		w.erratic = w.difference(second, nil)
+	}
+	if second.Ending != model.Finished || !madeCall(second) && madeCall(w.undisturbed) {
+		second.Detail += "\nIts first run went well. " + resetAdvice
+		w.undisturbed = second
+		return w, nil
+	}
+	w.noteOrder(second)
+	w.dropLateGaps(second)
+	w.mask = w.mask.Learn(w.undisturbed.History, second.History)
+	return w, nil
+}
+
+// dropLateGaps leaves out the idle passes that only the first run, which waited longer, got to.
+func (w *knownWorld) dropLateGaps(usual *sim.Run) {
+	run, met := w.undisturbed, map[model.Gap]bool{}
+	for _, opening := range usual.Openings {
+		met[opening.Gap] = true
+	}
+	run.Openings = slices.DeleteFunc(run.Openings, func(o model.Opening) bool {
+		return run.Woken && !met[o.Gap] && o.Gap.Occurrence > 1 && !run.ChangedSince(o.Index)
+	})
+}
+
+const resetAdvice = "If it keeps state outside the cluster, reset that in the scenario's Reset hook."
+
+// difference names a call that one undisturbed run made and the other did not, or is empty. The filter may be nil.
+func (w *knownWorld) difference(second *sim.Run, filter func(*model.Step) bool) string {
+	calls := func(run *sim.Run) map[model.Gap]*model.Step {
+		made, masked := map[model.Gap]*model.Step{}, run.Through(w.mask)
+		for _, step := range run.Steps {
+			// Whether another process needs to look or to watch once more depends on how fast it is.
+			timing := step.External && !step.Writes() || step.Resident && len(step.Changes) == 0
+			if step.BySubject() && (filter == nil || filter(step)) && !timing && !masked.Ignores(step.Object) {
+				made[callOf(step)] = step
+			}
+		}
+		return made
+	}
+	runs := []*sim.Run{w.undisturbed, second}
+	for i, run := range runs {
+		own, others := calls(run), calls(runs[1-i])
+		for _, step := range run.Steps {
+			if call := callOf(step); own[call] == step && others[call] == nil {
+				return fmt.Sprintf("two undisturbed runs made different calls: only the %s made %s", []string{"first", "second"}[i], describeCall(&step.Call))
+			}
+		}
+	}
+	return ""
+}
+
+// callOf returns what a call has in common with those that do the same in another run.
+func callOf(step *model.Step) model.Gap {
+	gap := step.Alike()
+	gap.Object, _ = model.Family(gap.Object)
+	return gap
+}
+
+func describeCall(call *model.Call) string {
+	text := fmt.Sprintf("%s %s", call.Verb, call.Object)
+	if source := call.Stack.Source(); source != nil {
+		text += " at " + source.String()
+	}
+	return text
+}
+
+// noteOrder compares a run with the undisturbed one, up to where its schedule begins.
+func (w *knownWorld) noteOrder(run *sim.Run) {
+	if w.borrowed {
+		return
+	}
+	usual := w.undisturbed.Steps
+	for i, step := range run.Steps[:min(len(run.Steps), len(usual))] {
+		if i >= run.Departed || !step.BySubject() || !usual[i].BySubject() {
+			return
+		}
+		if callOf(step) != callOf(usual[i]) {
+			w.anyOrder.Store(true)
+			return
+		}
+	}
+}
+
+func madeCall(run *sim.Run) bool {
+	return slices.ContainsFunc(run.Raced(), func(s *model.Step) bool { return s.Actor == terms.Subject && !s.Informer })
+}
+
+// unfit says why schedules cannot be judged in this world, or is empty.
+func (w *knownWorld) unfit() string {
+	run := w.undisturbed
+	switch {
+	case run.Ending == model.Failed:
+		return explain.Trouble(run.History, "the subject failed undisturbed, in every attempt: "+run.Detail)
+	case run.Ending == model.Unsettled:
+		return "the reconciler does not settle even undisturbed"
+	case run.Ending != model.Finished:
+		return explain.Trouble(run.History, "undisturbed, "+run.Detail)
+	case run.Late != nil:
+		return lateReason(run)
+	case !madeCall(run) && run.RaceFrom > 0:
+		return explain.Trouble(run.History, "the subject made no API call after the Change, so there was nothing to race; does it watch what that changes?")
+	case !madeCall(run):
+		return explain.Trouble(run.History, "the subject made no API call on any object, so there was nothing to race; does it use the client or kubeconfig that racer gave it?"+run.Detail)
+	case w.erratic != "":
+		return explain.Trouble(run.History, w.erratic+". "+resetAdvice+" If it chooses at random, give it a fixed seed.")
+	}
+	return ""
+}
+
+func lateReason(run *sim.Run) string {
+	return explain.Trouble(run.History, fmt.Sprintf("%s, %s came after the subject had returned, so racer can neither race nor judge it. Have the subject wait for its goroutines.",
+		run.Schedule, describeCall(run.Late)))
+}

@@ -1,0 +1,75 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
+	"github.com/racer/racer/internal/terms"
+)
+
+// deferred is the actor that takes up what a schedule has put off, once nothing else of the subjects can go.
+type deferred struct {
+	*Sim
+	requests map[*gate.Request]bool
+	events   map[*gate.Event]bool
+	passes   map[model.Gap]bool
+	// progress holds the cluster's turn back until the subjects are quiet.
+	progress bool
+	// since is the number of steps before the latest move.
+	since int
+}
+
+func with[K comparable](set map[K]bool, element K) map[K]bool {
+	if set == nil {
+		set = map[K]bool{}
+	}
+	set[element] = true
+	return set
+}
+
+func (d *deferred) offer(enabled []Action) []Action {
+	if len(d.requests)+len(d.events)+len(d.passes) == 0 && !d.progress {
+		return enabled
+	}
+	if d.circling() {
+		return append(enabled, Action{Kind: EndDeferrals, do: func() {
+			d.calls.lastThread, d.requests, d.events, d.passes, d.progress = 0, nil, nil, nil, false
+		}})
+	}
+	if len(d.events)+len(d.passes) > 0 && !d.subjects.some(d.isAtWork) {
+		enabled = append(enabled, Action{Kind: ResumeEvents, do: func() { d.events, d.passes = nil, nil }})
+	}
+	for _, q := range d.calls.parked {
+		if d.requests[q] {
+			enabled = append(enabled, Action{Actor: q.Actor, Subject: q.Subject, Kind: ResumeCall, do: func() {
+				delete(d.requests, q)
+				d.calls.lastThread = q.Thread
+			}})
+		}
+	}
+	if d.progress {
+		enabled = append(enabled, Action{Actor: terms.Workloads, Kind: ResumeProgress, do: func() { d.progress = false }})
+	}
+	return enabled
+}
+
+// isAtWork reports whether the member may still act on what it has: a pass is under way, or a process has yet to have its moment.
+func (d *deferred) isAtWork(m *member) bool {
+	return m.external() && d.time.idle < d.time.shortLimit() || m.woken && m.returns() && !d.time.waits(m)
+}
+
+// longestDeferral is how often the subjects may write to one object while something is deferred.
+const longestDeferral = 4
+
+// circling reports whether the subjects keep themselves busy. In a cluster nothing is put off for ever.
+func (d *deferred) circling() bool {
+	writes := map[kube.Ref]int{}
+	return slices.ContainsFunc(d.Steps[d.since:], func(step *model.Step) bool {
+		if step.BySubject() && step.Writes() {
+			writes[step.Object]++
+		}
+		return writes[step.Object] > longestDeferral
+	})
+}

@@ -1,0 +1,148 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/faults"
+	"github.com/racer/racer/internal/sim/rival"
+	"github.com/racer/racer/internal/terms"
+)
+
+// scheduledMove is a move whose gap has come.
+type scheduledMove struct {
+	model.Move
+	// number counts the rival's moves.
+	number int
+	// before is the action after the gap.
+	before Action
+}
+
+// orders make the moves that change when things happen, and not what.
+var orders = map[terms.MoveKind]func(*Sim, scheduledMove) error{
+	terms.MoveDefer:     makeDeferral,
+	terms.MoveCollect:   makeCollection,
+	terms.MoveStaleRead: makeStaleRead,
+	terms.MoveShuffle:   makeShuffle,
+}
+
+var errMisplaced = errors.New("it cannot happen in such a gap")
+
+// make returns why the move did not happen, or nil.
+func (m scheduledMove) make(s *Sim) error {
+	switch {
+	case m.IsFault():
+		return makeFault(s, m)
+	case !m.IsRival():
+		return orders[m.Kind](s, m)
+	case s.calls.altered[m.before.request] != nil:
+		return errors.New("it cannot follow what has become of the call")
+	}
+	s.calls.keepTurn(m.before.request)
+	if refusal := s.playRival(m.number, false); refusal != nil || s.Moves[m.number-1].Effective {
+		return refusal
+	}
+	return errors.New("it changed nothing")
+}
+
+func makeFault(s *Sim, m scheduledMove) error {
+	q, fault := m.before.request, faults.Named(m.Move)
+	switch {
+	case q == nil || fault == nil:
+		return errMisplaced
+	case q.Local && m.Kind != terms.MoveCrash:
+		return errors.New("a read of a cache cannot fail")
+	}
+	direction := s.calls.alter(q)
+	direction.Fault, direction.Answer = m.Kind, fault.Answer
+	return nil
+}
+
+func makeDeferral(_ *Sim, m scheduledMove) error {
+	if m.before.hold == nil {
+		return errMisplaced
+	}
+	m.before.hold()
+	return nil
+}
+
+func makeCollection(s *Sim, m scheduledMove) error {
+	if m.Variant == model.Slow {
+		s.cluster.slow = true
+		return nil
+	}
+	from := len(s.Steps)
+	s.calls.keepTurn(m.before.request)
+	if s.cluster.collect(m.Count); len(s.Steps) == from {
+		return errors.New("the collector had nothing to do")
+	}
+	return nil
+}
+
+func makeStaleRead(s *Sim, m scheduledMove) error {
+	q := m.before.request
+	if q == nil {
+		return errMisplaced
+	}
+	s.calls.alter(q)
+	return s.subjects.of(q.Actor, q.Subject).cache.lag(s.History, &q.Call, m.Move)
+}
+
+func makeShuffle(s *Sim, m scheduledMove) error {
+	q := m.before.request
+	if q == nil {
+		return errMisplaced
+	}
+	s.calls.alter(q)
+	if caller := s.subjects.of(q.Actor, q.Subject); q.Informer {
+		caller.shuffledStart = true
+	} else {
+		caller.shuffled = map[model.Gap]int{q.Alike(): 0}
+	}
+	return nil
+}
+
+// refused records the first move of a schedule that did not happen.
+func (s *Sim) refused(d model.Departure, refusal error) {
+	if refusal != nil && s.result.Unplayed == nil && s.plan.Serial == nil {
+		s.result.Unplayed = fmt.Errorf("the move %q did not happen %s: %w", d.Move.String(), d.Gap, refusal)
+	}
+}
+
+// playRival makes the rival's move with that number or, if half is set, only deletes its target.
+func (s *Sim) playRival(number int, half bool) (refusal error) {
+	move, steps := &s.Moves[number-1], len(s.Steps)
+	s.gate.SetMove(number)
+	defer s.gate.SetMove(0)
+	played := move.Move
+	if half {
+		played = model.Move{Kind: terms.MoveDelete, Target: move.Target}
+	}
+	if move.Kind == terms.MoveCustom {
+		refusal = s.playCustom(move.Name)
+	} else {
+		player := rival.Rival{API: s.gate.API(terms.Rival), History: s.History, Schemas: rival.SchemasOf(s.scenario)}
+		refusal = player.Play(s.ctx, number, played)
+	}
+	move.Effective = refusal == nil && s.ChangedSince(steps)
+	// To remove what the subject has yet to make is not the same move.
+	raced := slices.ContainsFunc(s.Raced(), (*model.Step).BySubject)
+	move.Accepted = move.Effective || refusal == nil && raced
+	s.time.rounds = 0
+	s.time.stir()
+	return refusal
+}
+
+func (s *Sim) playCustom(name string) error {
+	i := slices.IndexFunc(s.scenario.Moves, func(move model.CustomMove) bool { return move.Name == name })
+	if i < 0 {
+		return errors.New("the scenario has no move of that name")
+	}
+	refusal := s.worker.callAs(s.ctx, terms.Rival, s.scenario.Moves[i].Do)
+	if isBreakdown(refusal) {
+		s.fail(fmt.Errorf("the move %q: %w", name, refusal))
+	}
+	return refusal
+}

@@ -1,0 +1,71 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/clock"
+	"github.com/racer/racer/internal/terms"
+)
+
+// mayHaveSlept reports whether a controller with watches of its own could have missed a change.
+// It has not if each of its keys that ever read the object has read it since.
+func (s *Sim) mayHaveSlept() bool {
+	if !s.subjects.some((*member).resident) || s.Ending != model.Finished || s.result.Unplayed != nil {
+		return false
+	}
+	if len(s.Schedule) == 0 {
+		// This is the run that others are compared with.
+		return s.plan.Thorough
+	}
+	keys := map[int]model.ReconcileKey{}
+	for _, r := range s.Reconciles {
+		keys[r.Thread] = r.ReconcileKey
+	}
+	type interest struct {
+		key model.ReconcileKey
+		in  kube.Ref
+	}
+	lastRead := map[interest]int{}
+	for _, step := range s.Steps {
+		if step.BySubject() {
+			if _, known := keys[step.Thread]; !known {
+				// What is no reconcile goes by what it reads first.
+				keys[step.Thread] = model.ReconcileKey{Request: step.Object.String()}
+			}
+			if step.View == nil {
+				lastRead[interest{keys[step.Thread], step.Object}] = step.Index
+			}
+		}
+	}
+	return slices.ContainsFunc(s.Raced(), func(step *model.Step) bool {
+		return step.Actor != terms.Subject && slices.ContainsFunc(step.Changes, func(change model.Change) bool {
+			read := map[model.ReconcileKey]bool{}
+			for i, index := range lastRead {
+				if kube.Covers(i.in, change.Ref) {
+					// What another process reads from its cache cannot be seen.
+					read[i.key] = read[i.key] || index > step.Index && !s.Steps[index].External
+				}
+			}
+			for _, since := range read {
+				if !since {
+					return true
+				}
+			}
+			return len(read) == 0 && step.Actor == terms.Rival
+		})
+	})
+}
+
+// restart starts the controllers that were quiet again, to see whether they then find work.
+func (s *Sim) restart(stopped []*member) {
+	before := s.Clone()
+	s.result.History, before.Restarted = before, s.History
+	s.racing = false
+	if bubble, ok := s.clock.(*clock.Bubble); ok && !s.world.Habits.Careful() {
+		// It is about to do what it has done once.
+		bubble.Relax()
+	}
+	s.unraced(stopped)
+}

@@ -1,0 +1,189 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/clock"
+	"github.com/racer/racer/internal/sim/gate"
+	"github.com/racer/racer/internal/subject"
+	"github.com/racer/racer/internal/terms"
+)
+
+// Run carries out a plan in a world.
+func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error) {
+	habits := world.Habits
+	careful, locks := habits.Careful() || !habits.Known, habits.Locks
+	for {
+		run, err := w.run(ctx, world, plan, careful, locks)
+		frozen, _ := errors.AsType[*clock.FrozenError](err)
+		switch {
+		case errors.Is(err, clock.ErrLocked) && !careful:
+			habits.TakeCare()
+			careful = true
+		case frozen != nil && frozen.ByLock && !locks:
+			// A worker sleeps with a lock that another wants, so none may begin until the last has returned.
+			locks = true
+		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.Has(terms.MoveDefer):
+			run.Unplayed = errors.New("a lock keeps the subject's workers from overtaking each other")
+			return run, nil
+		default:
+			return run, err
+		}
+	}
+}
+
+func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, locks bool) (*Run, error) {
+	h, err := w.rewind(ctx, world)
+	if err != nil {
+		return nil, fmt.Errorf("the API server failed: %w", err)
+	}
+	if w.Began != nil {
+		w.Began(h)
+	}
+	w.input.Store(&world.Input)
+	if reset := w.scenario.Reset; reset != nil {
+		if err := w.callAs(ctx, terms.Cluster, func(context.Context, model.Access) error { reset(); return nil }); err != nil {
+			return nil, fmt.Errorf("the Reset hook: %w", err)
+		}
+	}
+	var on clock.Clock = clock.NewReal()
+	if w.scenario.VirtualTime {
+		bubble, err := clock.NewBubble(careful)
+		if err != nil {
+			return nil, err
+		}
+		if world.Habits.Careful() {
+			bubble.ExpectLocks()
+		}
+		on = bubble
+	}
+	s := w.newSim(ctx, world, h, plan, on)
+	s.gate.ReconcilesTakeTurns, s.result.Locks = locks, locks
+	s.race()
+	s.conclude()
+	if err := s.close(); err != nil {
+		return s.result, err
+	}
+	w.previous = previous{world: world, history: h, seedings: w.Cluster.Seedings()}
+	s.result.Unsupported = w.Cluster.Unsupported()
+	return s.result, nil
+}
+
+func (s *Sim) race() {
+	// Each departure after the first may cost correct code an attempt.
+	attempts := s.scenario.Attempts + max(0, len(s.Schedule)-1)
+	var names []string
+	for i := range s.scenario.Subjects {
+		declared := &s.scenario.Subjects[i]
+		s.subjects.all = append(s.subjects.all, s.subjects.newMember(gate.Caller{Actor: terms.Subject, Name: declared.Name}, declared, attempts))
+		names = append(names, declared.Name)
+	}
+	if s.scenario.Change != nil {
+		if s.unraced(s.subjects.all); !s.going() || s.subjects.judgeEndings() != model.Finished {
+			return
+		}
+		if err := s.alone(terms.User, s.scenario.Change); err != nil {
+			s.fail(&CodeError{Hook: "the Change", Err: err, History: s.History})
+		}
+		s.RaceFrom = len(s.Steps)
+		s.gate.Recount()
+	}
+	s.racing = true
+	schedule, serial := follow(s, s.plan.Schedule), cmp.Or(s.plan.Serial, &Serial{Turns: []Turn{{Subjects: names}}})
+	turns := &inTurns{sim: s, within: schedule, turns: serial.Turns, eager: serial.Eager}
+	// Subjects that a Change has woken go on only in their turn.
+	first, _ := turns.Next(nil)
+	s.Do(first)
+	s.drive(turns)
+	s.cluster.finish()
+	s.drive(schedule)
+	s.subjects.judgeEndings()
+	s.Woken = !slices.ContainsFunc(s.subjects.all, func(m *member) bool { return !m.woken })
+	s.result.Impatient = s.result.Impatient || !s.plan.Thorough && s.subjects.some((*member).resident)
+	if d := schedule.unmade(); d != nil && s.result.Unplayed == nil && s.plan.Serial == nil {
+		s.result.Vanished = true
+		s.result.Unplayed = fmt.Errorf("the gap %q no longer exists: the subject did not make that call", d.Gap.String())
+	}
+}
+
+// unraced lets the members in, one after the other, and runs until all are quiet.
+func (s *Sim) unraced(members []*member) {
+	s.subjects.invite(members)
+	s.drive(inOrder{})
+}
+
+// alone runs code that is no subject, while the subjects stand still.
+func (s *Sim) alone(actor terms.Actor, code model.Code) error {
+	m := s.subjects.newMember(gate.Caller{Actor: actor}, &model.Subject{Function: code}, 1)
+	active, ending, detail := s.subjects.active, s.Ending, s.Detail
+	s.subjects.active = nil
+	s.unraced([]*member{m})
+	err := m.lastErr
+	if s.Ending != ending {
+		err = errors.New(s.Detail)
+	}
+	if s.Panic != nil {
+		err = s.Panic
+	}
+	m.stop(s, gate.ErrAttemptOver)
+	s.subjects.active, s.Ending, s.Detail, s.Panic = active, ending, detail, nil
+	return err
+}
+
+// CodeError is the failure of a set-up or a Change.
+type CodeError struct {
+	Hook    string
+	Err     error
+	History *model.History
+}
+
+func (e *CodeError) Error() string { return e.Hook + " failed: " + e.Err.Error() }
+func (e *CodeError) Unwrap() error { return e.Err }
+
+// conclude stops the subjects and asks the scenario's checks, while its mocks still hold what this run left.
+func (s *Sim) conclude() {
+	residents, slept := s.subjects.those((*member).resident), s.going() && s.racing && s.plan.Serial == nil && s.mayHaveSlept()
+	s.subjects.stopAll()
+	// A check counts on a run that came to its end.
+	if s.failure != nil || s.Ending >= model.Panicked {
+		return
+	}
+	for _, check := range s.scenario.Checks {
+		s.Checked = append(s.Checked, subject.Shielded(func() error { return check.Holds(s.History) }))
+	}
+	if slept {
+		s.restart(residents)
+	}
+}
+
+// close stops whatever still runs, and returns what voids the run.
+func (s *Sim) close() error {
+	if real, ok := s.clock.(*clock.Real); ok && !s.world.Habits.Known && s.going() {
+		s.linger(real)
+	}
+	s.subjects.stopAll()
+	if bubble, ok := s.clock.(*clock.Bubble); ok && bubble.NeedsCare() {
+		s.world.Habits.TakeCare()
+	}
+	s.clock.Close()
+	broken := s.gate.End()
+	s.result.Late = s.gate.Late()
+	if err := context.Cause(s.ctx); err != nil {
+		return err
+	}
+	return errors.Join(s.failure, broken)
+}
+
+// linger gives goroutines that have outlived the subject a moment to make the calls that nobody waited for.
+func (s *Sim) linger(real *clock.Real) {
+	const moment = 250 * time.Millisecond
+	for began := time.Now(); s.gate.Late() == nil && time.Since(began) < moment && real.Remaining() > 0; {
+		_, _ = real.Wait(5 * time.Millisecond) // Real time always passes.
+	}
+}

@@ -1,0 +1,223 @@
+package workloads_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/racer/racer/fakes"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/workloads"
+	"github.com/racer/racer/internal/sim/workloads/workloadtest"
+)
+
+var (
+	workload = workloadtest.Workload
+	pod      = workloadtest.Pod
+	node     = workloadtest.Node
+)
+
+// settled returns a fake with the objects, once the workloads have finished with them.
+func settled(t *testing.T, objects ...string) workloadtest.Stage {
+	t.Helper()
+	server, err := fakes.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	s := workloadtest.NewStage(t, server, "ns")
+	for _, o := range objects {
+		s.Create(o)
+	}
+	s.Settle()
+	return s
+}
+
+func names(objects []*kube.Object) (all []string) {
+	for _, o := range objects {
+		all = append(all, o.GetName())
+	}
+	return all
+}
+
+func wantLine(t *testing.T, s workloadtest.Stage, line string) {
+	t.Helper()
+	if summary := s.Summary(); !slices.Contains(strings.Split(summary, "\n"), line) {
+		t.Errorf("no line %q in\n%s", line, summary)
+	}
+}
+
+func TestStories(t *testing.T) {
+	for _, story := range workloadtest.Stories() {
+		t.Run(story.Name, func(t *testing.T) {
+			s := settled(t)
+			for i, step := range story.Steps {
+				step.Do(s)
+				s.Settle()
+				if diff := cmp.Diff(step.Want(), s.Summary()); diff != "" {
+					t.Fatalf("step %d (-want +got):\n%s", i+1, diff)
+				}
+			}
+		})
+	}
+}
+
+func TestPendingChangesNoObject(t *testing.T) {
+	for _, story := range workloadtest.Stories() {
+		s := settled(t)
+		for _, step := range story.Steps {
+			step.Do(s)
+			listing := s.Snapshot()
+			workloads.Pending(listing)
+			if diff := cmp.Diff(s.Snapshot(), listing); diff != "" {
+				t.Fatalf("%s:\n%s", story.Name, diff)
+			}
+			s.Settle()
+		}
+	}
+}
+
+func TestNamesAreTheSameWhateverTheTimeOfARestart(t *testing.T) {
+	after := func(time string) []string {
+		s := settled(t, workload("Deployment", ""))
+		s.Patch("Deployment.apps", "web", "", `{spec: {template: {metadata: {annotations: {restartedAt: "`+time+`"}}}}}`)
+		s.Settle()
+		return append(names(s.List("ReplicaSet.apps")), names(s.List("Pod"))...)
+	}
+	if early, late := after("9:00"), after("9:01"); len(early) != 3 || !slices.Equal(early, late) {
+		t.Errorf("one run made %v and another %v", early, late)
+	}
+}
+
+func TestADeletedPodsNameIsNotUsedAgain(t *testing.T) {
+	for kind, nodes := range map[string][]string{"Deployment": nil, "ReplicaSet": {node("a", "", "")}, "DaemonSet": {node("a", "", "")}} {
+		s, used := settled(t, append(nodes, workload(kind, ""))...), map[string]bool{}
+		for range 3 {
+			now := names(s.List("Pod"))
+			if len(now) != 1 || used[now[0]] {
+				t.Fatalf("a %s has the pods %v after %v", kind, now, used)
+			}
+			used[now[0]] = true
+			s.Delete("Pod", now[0])
+			s.Settle()
+		}
+	}
+}
+
+func TestAReplacementAvoidsACordonedNode(t *testing.T) {
+	s := settled(t, node("a", "", ""), node("b", "", ""), workload("StatefulSet", ""))
+	for _, want := range []string{"a", "b", ""} {
+		if got, _, _ := unstructured.NestedString(s.List("Pod")[0].Object, "spec", "nodeName"); got != want {
+			t.Fatalf("the pod is on %q, want %q", got, want)
+		}
+		if want != "" {
+			s.Patch("Node", want, "", `{spec: {unschedulable: true}}`)
+		}
+		s.Delete("Pod", "web-0")
+		s.Settle()
+	}
+}
+
+func TestRequestsAreFew(t *testing.T) {
+	for replicas, want := range map[int]int{1: 5, 3: 9, 5000: 23} {
+		s := settled(t)
+		s.Create(workload("Deployment", fmt.Sprint("replicas: ", replicas)))
+		if got := len(s.Settle()); got != want {
+			t.Errorf("%d replicas took %d requests, want %d", replicas, got, want)
+		}
+	}
+}
+
+func TestAHugeWorkloadIsReadyWithFewPods(t *testing.T) {
+	s := settled(t, workload("StatefulSet", "replicas: 500"), workloadtest.Budget("maxUnavailable: 1", "null"))
+	s.Patch("StatefulSet.apps", "web", "", `{spec: {`+workloadtest.Template("app:2", "")+`}}`)
+	s.Settle()
+	wantLine(t, s, "StatefulSet web availableReplicas=500 currentReplicas=500 readyReplicas=500 replicas=500 updatedReplicas=500")
+	wantLine(t, s, "PodDisruptionBudget web currentHealthy=500 desiredHealthy=499 disruptionsAllowed=1 expectedPods=500 DisruptionAllowed=True/SufficientPods")
+	if pods := len(s.List("Pod")); pods != 10 {
+		t.Errorf("it has %d pods", pods)
+	}
+}
+
+func TestAGivenPodIsReplacedOnlyIfItDiffersFromTheTemplate(t *testing.T) {
+	s := settled(t, pod("web-0", ""))
+	given := s.List("Pod")[0].GetUID()
+	s.Create(workload("StatefulSet", ""))
+	s.Settle()
+	if s.List("Pod")[0].GetUID() != given {
+		t.Error("the pod was replaced")
+	}
+	s.Patch("StatefulSet.apps", "web", "", `{spec: {template: {metadata: {annotations: {restartedAt: now}}}}}`)
+	s.Settle()
+	if s.List("Pod")[0].GetUID() == given {
+		t.Error("the pod was not restarted")
+	}
+}
+
+func TestWhichPodsRunAndWhichFinish(t *testing.T) {
+	for spec, phase := range map[string]string{
+		"": "Running", "restartPolicy: Never": "Succeeded", "schedulingGates: [{name: example.com/hold}]": "Pending",
+	} {
+		wantLine(t, settled(t, pod("p", spec)), "Pod p app:1 "+phase)
+	}
+}
+
+func TestAPodThatIsNeverReadyHoldsUpARollout(t *testing.T) {
+	s := settled(t, workload("Deployment", ""))
+	s.Patch("Deployment.apps", "web", "", `{spec: {`+workloadtest.Template("app:2", "readinessGates: [{conditionType: example.com/ok}]")+`}}`)
+	s.Settle()
+	wantLine(t, s, "Deployment web revision=2 availableReplicas=1 readyReplicas=1 replicas=2 unavailableReplicas=1 updatedReplicas=1 "+
+		"Available=True/MinimumReplicasAvailable Progressing=True/ReplicaSetUpdated")
+}
+
+func TestAGivenBudgetKeepsForbidding(t *testing.T) {
+	for status, want := range map[string]string{
+		"{observedGeneration: 1}":              "PodDisruptionBudget web",
+		"{desiredHealthy: 2, expectedPods: 2}": "PodDisruptionBudget web desiredHealthy=2 expectedPods=2",
+	} {
+		wantLine(t, settled(t, workload("Deployment", "replicas: 2"), workloadtest.Budget("minAvailable: 1", status)), want)
+	}
+}
+
+func TestAClaimGrowsAndHoldsItsVolume(t *testing.T) {
+	s := settled(t, `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk, finalizers: [kubernetes.io/pv-protection]}}`)
+	wantLine(t, s, "PersistentVolume disk phase=Available")
+	s.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk, resources: {requests: {storage: 1Gi}}}}`)
+	s.Settle()
+	s.Patch("PersistentVolumeClaim", "data", "", `{spec: {resources: {requests: {storage: 2Gi}}}}`)
+	s.Delete("PersistentVolume", "disk")
+	s.Settle()
+	wantLine(t, s, "PersistentVolumeClaim data capacity=2Gi phase=Bound")
+	wantLine(t, s, "PersistentVolume disk terminating phase=Bound")
+	s.Delete("PersistentVolumeClaim", "data")
+	s.Settle()
+	if left := s.Summary(); left != "" {
+		t.Errorf("left:\n%s", left)
+	}
+}
+
+func TestNothingIsMadeInANamespaceThatIsBeingDeleted(t *testing.T) {
+	s := settled(t, workload("Deployment", ""))
+	s.Delete("Namespace", "ns")
+	s.Delete("Pod", s.List("Pod")[0].GetName())
+	s.Settle()
+	if pods := names(s.List("Pod")); len(pods) > 0 {
+		t.Errorf("there are the pods %v", pods)
+	}
+}
+
+// The fake stores what a real server would refuse.
+func TestInvalidWorkloadsComeToRest(t *testing.T) {
+	for _, kind := range []string{"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"} {
+		for _, spec := range []string{"", "replicas: -1", "selector: {matchLabels: {app: other}}, " + workloadtest.Template("app:1", "")} {
+			s := settled(t, node("a", "", ""), `{apiVersion: apps/v1, kind: `+kind+`, metadata: {name: web}, spec: {`+spec+`}}`)
+			if pods := len(s.List("Pod")); pods > 1 {
+				t.Errorf("a %s with {%s} has %d pods", kind, spec, pods)
+			}
+		}
+	}
+}

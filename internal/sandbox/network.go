@@ -1,0 +1,53 @@
+package sandbox
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+)
+
+const (
+	// ServerAddress is where an isolated program reaches Network.Listener. Operators do not use the port, nor does the kernel hand it out.
+	ServerAddress = "127.0.0.1:61443"
+	// socketVariable tells the first process which of its files leads to a Network.
+	socketVariable = "RACER_SANDBOX_SOCKET"
+	// socketProcess is the name under which this program stays in a sandbox, to make sockets there.
+	socketProcess = "racer-sandbox-sockets"
+)
+
+// Network is the way into a sandbox's loopback. Sockets are made inside, and handed out.
+type Network struct {
+	// Listener has the connections to ServerAddress.
+	Listener net.Listener
+	// Resolver has the DNS queries.
+	Resolver net.PacketConn
+
+	theirs *os.File
+	mu     sync.Mutex
+	ours   *net.UnixConn
+}
+
+// Attach prepares an isolated command, whose ExtraFiles are set and which has not started, for Open.
+func Attach(cmd *exec.Cmd) (*Network, error) {
+	n := &Network{}
+	return n, n.attach(cmd)
+}
+
+// Open sets Listener and Resolver, once the command has started. What the program sends them before that is kept.
+func (n *Network) Open() error { return n.open() }
+
+// Dial connects to a TCP port of the sandbox's loopback.
+func (n *Network) Dial(ctx context.Context, port int) (net.Conn, error) { return n.dial(ctx, port) }
+
+// Close lets go of the sandbox's network.
+func (n *Network) Close() {
+	_, _ = n.theirs.Close(), n.ours.Close()
+	if n.Listener != nil {
+		_ = n.Listener.Close()
+	}
+	if n.Resolver != nil {
+		_ = n.Resolver.Close()
+	}
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/controlplane"
+	"github.com/racer/racer/internal/sandbox"
 	"github.com/racer/racer/internal/subject"
 )
 
@@ -23,6 +24,7 @@ import (
 // functions must be safe for concurrent use. One with a Reset hook keeps state
 // outside the cluster, and gets one worker.
 func Main(scenarios ...harness.Scenario) {
+	sandbox.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal ends the search in good order, and a second ends the process.
 	context.AfterFunc(ctx, stop)

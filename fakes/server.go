@@ -6,8 +6,8 @@
 // server. It needs no binary and opens no socket unless asked to.
 //
 // It defaults the common built-in kinds and keeps their immutable fields, but
-// does not otherwise validate their specs. It has no admission policies,
-// webhooks, RBAC or controllers. See [Server.Unsupported].
+// does not otherwise validate their specs. It has no RBAC or controllers, and
+// calls webhooks only after [Server.CallWebhooks]. See [Server.Unsupported].
 package fakes
 
 import (
@@ -73,6 +73,18 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 	return s.router.RoundTrip(req)
 }
 
+// CallWebhooks makes the server call the stored admission webhooks and the
+// conversion webhooks of CRDs, and enforce ValidatingAdmissionPolicies. Nil
+// turns that off again. Restore does not change it.
+//
+// Every call goes to the transport, with the URL that a real server would use.
+// A request makes its calls one at a time, in a fixed order, before its RoundTrip
+// returns, though not always on its goroutine. No lock is held and no timeout
+// applies, so the transport may take its time and make requests of its own.
+func (s *Server) CallWebhooks(transport http.RoundTripper) {
+	s.router.CallWebhooks(transport)
+}
+
 // Close ends all watches and stops listening. Later requests fail.
 func (s *Server) Close() {
 	s.closed.Store(true)
@@ -100,7 +112,8 @@ func (s *Server) Restore(snapshot *Snapshot) {
 
 // Peek returns a stored object in the given version without a request, or nil
 // if there is none. The result is shared and must not be changed; it is the same
-// pointer until the object is written again.
+// pointer until the object is written again. It calls no conversion webhook: for
+// a CRD that has one, ask for the storage version.
 func (s *Server) Peek(resource schema.GroupVersionResource, namespace, name string) *unstructured.Unstructured {
 	return s.router.Peek(resource, namespace, name)
 }

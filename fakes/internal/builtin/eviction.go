@@ -58,7 +58,7 @@ func (evictions) AcceptsGroupVersion(version schema.GroupVersion) bool {
 	return version == policyv1.SchemeGroupVersion || version == policyv1beta1.SchemeGroupVersion
 }
 
-func (e evictions) Create(ctx context.Context, name string, object runtime.Object, _ rest.ValidateObjectFunc, create *metav1.CreateOptions) (runtime.Object, error) {
+func (e evictions) Create(ctx context.Context, name string, object runtime.Object, validate rest.ValidateObjectFunc, create *metav1.CreateOptions) (runtime.Object, error) {
 	eviction := object.(*policyv1.Eviction)
 	if eviction.Name != name {
 		return nil, apierrors.NewBadRequest("name in URL does not match name in Eviction object")
@@ -66,6 +66,9 @@ func (e evictions) Create(ctx context.Context, name string, object runtime.Objec
 	options := ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{})
 	if len(options.DryRun) == 0 {
 		options.DryRun = create.DryRun
+	}
+	if err := validate(ctx, eviction.DeepCopy()); err != nil {
+		return nil, err
 	}
 	found, err := e.pods.Get(ctx, name, &metav1.GetOptions{})
 	if err != nil {

@@ -136,14 +136,18 @@ func terminate(namespace *corev1.Namespace, options *metav1.DeleteOptions) {
 	}
 }
 
-// Admission is the fake's one admission rule: objects need a live namespace.
-var Admission admission.MutationInterface = namespaceLifecycle{}
+// Namespace returns a stored namespace, which must not be changed, or nil.
+func Namespace(ctx context.Context, name string) *corev1.Namespace {
+	if entry := store.From(ctx).Get(namespaceView.Prefix, "", name); entry != nil {
+		if object, err := namespaceView.Object(entry); err == nil { // The fake itself encoded it.
+			return object.(*corev1.Namespace)
+		}
+	}
+	return nil
+}
 
-type namespaceLifecycle struct{}
-
-func (namespaceLifecycle) Handles(admission.Operation) bool { return true }
-
-func (namespaceLifecycle) Admit(ctx context.Context, a admission.Attributes, _ admission.ObjectInterfaces) error {
+// checkNamespace is the admission plugin NamespaceLifecycle.
+func checkNamespace(ctx context.Context, a admission.Attributes) error {
 	deleting := a.GetOperation() == admission.Delete
 	if a.GetResource() == namespaces {
 		if deleting && slices.Contains(immortalNamespaces, a.GetName()) {
@@ -155,15 +159,14 @@ func (namespaceLifecycle) Admit(ctx context.Context, a admission.Attributes, _ a
 	if deleting || name == "" {
 		return nil
 	}
-	entry := store.From(ctx).Get(namespaceView.Prefix, "", name)
-	if entry == nil {
+	namespace := Namespace(ctx, name)
+	if namespace == nil {
 		return apierrors.NewNotFound(namespaces.GroupResource(), name)
 	}
-	namespace, err := namespaceView.Object(entry)
-	if err != nil || a.GetOperation() != admission.Create || namespace.(*corev1.Namespace).Status.Phase != corev1.NamespaceTerminating {
-		return err
+	if a.GetOperation() != admission.Create || namespace.Status.Phase != corev1.NamespaceTerminating {
+		return nil
 	}
-	err = admission.NewForbidden(a, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name))
+	err := admission.NewForbidden(a, fmt.Errorf("unable to create new content in namespace %s because it is being terminated", name))
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		refusal.ErrStatus.Details.Causes = append(refusal.ErrStatus.Details.Causes, metav1.StatusCause{
 			Type: corev1.NamespaceTerminatingCause, Field: "metadata.namespace", Message: fmt.Sprintf("namespace %s is being terminated", name),

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -37,9 +38,17 @@ func (s scaleRegistry) Get(ctx context.Context, name string, options *metav1.Get
 }
 
 func (s scaleRegistry) Update(ctx context.Context, name string, update rest.UpdatedObjectInfo, _ rest.ValidateObjectFunc,
-	_ rest.ValidateObjectUpdateFunc, _ bool, options *metav1.UpdateOptions) (runtime.Object, bool, error) {
+	validate rest.ValidateObjectUpdateFunc, _ bool, options *metav1.UpdateOptions) (runtime.Object, bool, error) {
+	validateScale := func(ctx context.Context, parent, old runtime.Object) error {
+		after, afterErr := scaleOf(parent)
+		before, beforeErr := scaleOf(old)
+		if err := cmp.Or(afterErr, beforeErr); err != nil {
+			return err
+		}
+		return validate(ctx, after, before)
+	}
 	parent, _, err := s.parents.Update(ctx, name, scaleUpdate{update, s.version, s.parents.DefaultQualifiedResource.Resource},
-		rest.ValidateAllObjectFunc, rest.ValidateAllObjectUpdateFunc, false, options)
+		rest.ValidateAllObjectFunc, validateScale, false, options)
 	if err != nil {
 		return nil, false, err
 	}

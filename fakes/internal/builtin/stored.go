@@ -27,3 +27,12 @@ func stored[P runtime.Object](ctx context.Context, view *store.View, namespace s
 	}
 	return all
 }
+
+// Reader returns a function that lists a built-in kind by name, as stored does.
+func Reader[T any, P interface {
+	*T
+	runtime.Object
+}](plural string) func(context.Context) []P {
+	view := readOnlyView[T, P](plural)
+	return func(ctx context.Context) []P { return stored[P](ctx, view, "") }
+}

@@ -109,8 +109,10 @@ func groups() []group {
 			{name: "MutatingAdmissionPolicy", plural: "mutatingadmissionpolicies", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
 			{name: "MutatingAdmissionPolicyBinding", plural: "mutatingadmissionpolicybindings", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
 			{name: "MutatingWebhookConfiguration", plural: "mutatingwebhookconfigurations", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
-			{name: "ValidatingAdmissionPolicy", plural: "validatingadmissionpolicies", traits: anyFinalizer | clusterScoped | hasStatus | countsGeneration | needsVersion | statusKeepsMeta | inExtensions},
-			{name: "ValidatingAdmissionPolicyBinding", plural: "validatingadmissionpolicybindings", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
+			{name: "ValidatingAdmissionPolicy", plural: "validatingadmissionpolicies", traits: anyFinalizer | clusterScoped | hasStatus | countsGeneration | needsVersion | statusKeepsMeta | inExtensions,
+				setDefaults: defaultPolicy},
+			{name: "ValidatingAdmissionPolicyBinding", plural: "validatingadmissionpolicybindings", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions,
+				setDefaults: defaultPolicyBinding},
 			{name: "ValidatingWebhookConfiguration", plural: "validatingwebhookconfigurations", traits: anyFinalizer | clusterScoped | countsGeneration | needsVersion | inExtensions},
 		}},
 		{"scheduling.k8s.io", []kind{

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/utils/lru"
@@ -37,8 +38,10 @@ type Definition struct {
 	// Prefix starts the keys of its objects in the store.
 	Prefix string
 
-	crd   *apiextensionsv1.CustomResourceDefinition
-	build func() (*handlers, error)
+	crd *apiextensionsv1.CustomResourceDefinition
+	// conversion is nil unless the CRD has a conversion webhook, which crd leaves out.
+	conversion *apiextensionsv1.CustomResourceConversion
+	build      func() (*handlers, error)
 }
 
 type handlers struct {
@@ -60,12 +63,12 @@ func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error)
 	if known, ok := compiled.Get(key); ok {
 		return known.(*Definition), nil
 	}
-	d := &Definition{Prefix: builtin.Prefix(crd.Spec.Group + "/" + crd.Spec.Names.Plural), crd: established(crd)}
-	d.build = sync.OnceValues(d.newHandlers)
+	d := &Definition{Prefix: builtin.Prefix(crd.Spec.Group + "/" + crd.Spec.Names.Plural), crd: established(crd), conversion: webhookConversion(crd)}
+	d.build = sync.OnceValues(func() (*handlers, error) { return d.newHandlers(d.crd, nil) })
 	for _, version := range d.crd.Spec.Versions {
 		if version.Served {
 			resource := d.resource(version)
-			if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter && !version.Storage {
+			if d.conversion != nil && !version.Storage {
 				resource.Gap = d.conversionGap
 			}
 			d.Resources = append(d.Resources, resource)
@@ -77,7 +80,7 @@ func Compile(crd *apiextensionsv1.CustomResourceDefinition) (*Definition, error)
 
 // conversionGap is the gap of a version that a webhook converts to and from, once there is something to convert.
 func (d *Definition) conversionGap(req *http.Request, _ *request.RequestInfo) string {
-	if len(store.From(req.Context()).List(d.Prefix)) == 0 {
+	if convertersFrom(req.Context()) != nil || len(store.From(req.Context()).List(d.Prefix)) == 0 {
 		return ""
 	}
 	return UncalledWebhook(d.crd.Spec.Names.Plural + "." + d.crd.Spec.Group)
@@ -122,7 +125,7 @@ func (d *Definition) resource(version apiextensionsv1.CustomResourceDefinitionVe
 			if err != nil {
 				return served.Backend{}, err
 			}
-			return served.Backend{Handler: built.Handler, View: built.views[version.Name]}, nil
+			return served.Backend{Handler: d.converting(built.Handler), View: built.views[version.Name]}, nil
 		},
 	}
 	if sub := version.Subresources; sub != nil && sub.Scale != nil {
@@ -134,25 +137,26 @@ func (d *Definition) resource(version apiextensionsv1.CustomResourceDefinitionVe
 	return r
 }
 
-func (d *Definition) newHandlers() (*handlers, error) {
-	informer := fixedInformer{cache.NewSharedIndexInformer(&cache.ListWatch{}, d.crd, 0, nil)}
-	if err := informer.informer.GetIndexer().Add(d.crd); err != nil {
+func (d *Definition) newHandlers(crd *apiextensionsv1.CustomResourceDefinition, calls webhook.AuthenticationInfoResolverWrapper) (*handlers, error) {
+	informer := fixedInformer{cache.NewSharedIndexInformer(&cache.ListWatch{}, crd, 0, nil)}
+	if err := informer.informer.GetIndexer().Add(crd); err != nil {
 		return nil, err
 	}
 	built := &handlers{views: map[string]*store.View{}}
 	options := store.Options{Prefix: d.Prefix, Codec: unstructured.UnstructuredJSONScheme, Opened: func(view *store.View) {
 		view.Kind = view.New().GetObjectKind().GroupVersionKind()
+		view.CallsWebhook = calls != nil
 		built.views[view.Kind.Version] = view
 	}}
 	// An empty, non-nil set of shared schemas is what turns on typed server-side apply.
 	handler, err := apiserver.NewCustomResourceDefinitionHandler(nil, nil, informer, http.HandlerFunc(served.NotFound), options,
-		builtin.Admission, nil, nil, nil, 1, authorizerfactory.NewAlwaysAllowAuthorizer(),
+		builtin.Admission, nil, nil, calls, 1, authorizerfactory.NewAlwaysAllowAuthorizer(),
 		time.Minute, served.MinWatchTimeout, map[string]*spec.Schema{}, served.MaxBodyBytes)
 	if err != nil {
 		return nil, err
 	}
 	built.Handler = handler
-	built.deleter, err = handler.GetCustomResourceListerCollectionDeleter(d.crd)
+	built.deleter, err = handler.GetCustomResourceListerCollectionDeleter(crd)
 	return built, err
 }
 

@@ -23,13 +23,15 @@ import (
 var ignored = []struct {
 	plural, omission string
 	concerns         func(write, rule) bool
+	// optional says that the fake does act on it, once it calls webhooks.
+	optional bool
 }{
-	{"validatingadmissionpolicies", "enforce the ValidatingAdmissionPolicy", boundPolicy("validatingadmissionpolicybindings")},
-	{"mutatingadmissionpolicies", "apply the MutatingAdmissionPolicy", boundPolicy("mutatingadmissionpolicybindings")},
-	{"validatingwebhookconfigurations", "call the webhooks of the ValidatingWebhookConfiguration", write.callsWebhook},
-	{"mutatingwebhookconfigurations", "call the webhooks of the MutatingWebhookConfiguration", write.callsWebhook},
-	{"resourcequotas", "enforce the ResourceQuota", write.countsAgainst},
-	{"limitranges", "enforce the LimitRange", write.isLimitedBy},
+	{"validatingadmissionpolicies", "enforce the ValidatingAdmissionPolicy", boundPolicy("validatingadmissionpolicybindings"), true},
+	{"mutatingadmissionpolicies", "apply the MutatingAdmissionPolicy", boundPolicy("mutatingadmissionpolicybindings"), false},
+	{"validatingwebhookconfigurations", "call the webhooks of the ValidatingWebhookConfiguration", write.callsWebhook, true},
+	{"mutatingwebhookconfigurations", "call the webhooks of the MutatingWebhookConfiguration", write.callsWebhook, true},
+	{"resourcequotas", "enforce the ResourceQuota", write.countsAgainst, false},
+	{"limitranges", "enforce the LimitRange", write.isLimitedBy, false},
 }
 
 // A rule has the fields that say what an object of any ignored kind applies to, in any version.
@@ -69,7 +71,12 @@ func (r *Router) noteIgnored(resource *served.Resource, req *http.Request, info 
 	case req.Method == http.MethodPost || r.store.Get(resource.Prefix, namespace, info.Name) == nil:
 		w.operation = admissionv1.Create
 	}
+	// Reviews, which cannot be read back, are answered without admission.
+	admitted := r.calls.Load() != nil && slices.Contains(resource.Verbs, "get")
 	for _, kind := range ignored {
+		if kind.optional && admitted {
+			continue
+		}
 		for _, stored := range r.rules(kind.plural) {
 			if kind.concerns(w, stored) {
 				r.gaps.note(fmt.Sprintf("The fake does not %s %s.", kind.omission, path.Join(stored.Metadata.Namespace, stored.Metadata.Name)))

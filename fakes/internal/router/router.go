@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/audit"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/klog/v2"
@@ -40,14 +39,18 @@ type Router struct {
 	catalog atomic.Pointer[catalog]
 	// crdMu keeps the catalog in step with the stored CRDs.
 	crdMu sync.Mutex
-	gaps  gaps
+	// unsettled counts the writes under way that the catalog may have yet to follow.
+	unsettled atomic.Int32
+	gaps      gaps
+	calls     atomic.Pointer[calls]
 }
 
 // State is the content of a server at one moment.
 type State struct {
-	objects *store.Snapshot
-	catalog *catalog
-	gaps    []string
+	objects   *store.Snapshot
+	catalog   *catalog
+	gaps      []string
+	unsettled bool
 }
 
 // Initial returns the state of a server that has just started.
@@ -64,7 +67,7 @@ var Initial = sync.OnceValues(func() (*State, error) {
 func New(state *State) *Router {
 	r := &Router{store: store.New()}
 	silent := klog.NewContext(context.Background(), klog.Logger{})
-	r.base = request.WithUser(store.Into(silent, r.store), &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup}})
+	r.base = request.WithUser(store.Into(silent, r.store), admin)
 	r.Restore(state)
 	return r
 }
@@ -73,7 +76,7 @@ func New(state *State) *Router {
 func (r *Router) Snapshot() *State {
 	r.crdMu.Lock()
 	defer r.crdMu.Unlock()
-	return &State{objects: r.store.Snapshot(), catalog: r.catalog.Load(), gaps: r.Unsupported()}
+	return &State{objects: r.store.Snapshot(), catalog: r.catalog.Load(), gaps: r.Unsupported(), unsettled: r.unsettled.Load() > 0}
 }
 
 // Restore returns to a state and ends all watches.
@@ -83,6 +86,9 @@ func (r *Router) Restore(state *State) {
 	r.store.Restore(state.objects)
 	r.catalog.Store(state.catalog)
 	r.gaps.resetTo(state.gaps)
+	if state.unsettled {
+		_ = r.reconcileCRDs() // The write that was under way has reported the same error.
+	}
 }
 
 // Close ends all watches.
@@ -148,12 +154,14 @@ func (r *Router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 // Serve answers a request. The context ends a watch.
 func (r *Router) Serve(lifetime context.Context, w http.ResponseWriter, parsed Request) {
-	ctx := r.base
+	ctx := request.WithUser(r.withWebhooks(r.base), userOf(parsed.http))
 	if parsed.Streams() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(request.WithReceivedTimestamp(ctx, time.Now()))
 		defer cancel()
 		defer context.AfterFunc(lifetime, cancel)()
+	} else {
+		ctx = untimed{ctx}
 	}
 	req := parsed.http.WithContext(audit.WithAuditContext(request.WithRequestInfo(ctx, parsed.info)))
 	if req.Body == nil {
@@ -229,18 +237,30 @@ func inScope(resource *served.Resource, info *request.RequestInfo) bool {
 // serveThenReconcile holds the reply back until the CRDs have settled, so that
 // the client's next request finds the new resource served.
 func (r *Router) serveThenReconcile(handler http.Handler, w http.ResponseWriter, req *http.Request) {
-	r.crdMu.Lock()
-	defer r.crdMu.Unlock()
 	var reply recorder
-	handler.ServeHTTP(&reply, req)
-	if err := r.reconcileCRDs(); err != nil {
+	if err := r.settleAfter(func() { handler.ServeHTTP(&reply, req) }); err != nil {
 		served.Fail(w, req, apierrors.NewInternalError(fmt.Errorf("serving the stored CRDs: %w", err)))
 		return
 	}
-	for _, name := range r.catalog.Load().crds.Migrating {
-		r.gaps.note(custom.UncalledWebhook(name))
+	if r.calls.Load() == nil {
+		for _, name := range r.catalog.Load().crds.Migrating {
+			r.gaps.note(custom.UncalledWebhook(name))
+		}
 	}
 	reply.copyTo(w)
+}
+
+// settleAfter holds no lock during the write, whose webhooks may make requests of their own.
+func (r *Router) settleAfter(write func()) (err error) {
+	r.unsettled.Add(1)
+	defer func() {
+		r.crdMu.Lock()
+		defer r.crdMu.Unlock()
+		defer r.unsettled.Add(-1)
+		err = r.reconcileCRDs()
+	}()
+	write()
+	return nil
 }
 
 func (r *Router) reconcileCRDs() error {

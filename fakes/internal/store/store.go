@@ -21,6 +21,7 @@ type Store struct {
 	entries  *tree
 	head     *change
 	watchers map[*watcher]struct{}
+	opened   uint64 // counts watches
 	closed   bool
 }
 
@@ -134,6 +135,7 @@ func (s *Store) revision() uint64 {
 // swap replaces old by next, either of which may be nil, unless someone else
 // wrote the key since old was read. It returns the revision of the write.
 func (s *Store) swap(old, next *Entry) (revision uint64, ok bool) {
+	s.convertForWatches(old, next)
 	subject := next
 	if subject == nil {
 		subject = old

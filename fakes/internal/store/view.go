@@ -50,6 +50,9 @@ type View struct {
 	New    func() runtime.Object
 	// Externalize converts to Kind's Go type where Codec decodes to another. It may be nil.
 	Externalize func(runtime.Object) (runtime.Object, error)
+	// CallsWebhook says that Codec may. What it decodes is then not kept on the entry, which
+	// snapshots share, so that a request makes the same calls after every restore.
+	CallsWebhook bool
 }
 
 // Object returns the entry's object, which is shared and must not be changed.
@@ -104,6 +107,9 @@ func (v *View) decode(entry *Entry) (*decoding, error) {
 		}
 		if err := versioner.UpdateObject(object, entry.revision); err != nil {
 			return nil, err
+		}
+		if v.CallsWebhook {
+			return &decoding{view: v, object: object}, nil
 		}
 		entry.decoded.CompareAndSwap(known, &decoding{view: v, object: object, other: known})
 	}

@@ -24,8 +24,10 @@ type watcher struct {
 	keys        span
 	predicate   storage.SelectionPredicate
 	after       uint64
-	backlog     []*change // guarded by store.mu
-	draining    bool      // guarded by store.mu
+	backlog     []*change              // guarded by store.mu
+	converted   map[*Entry]*conversion // guarded by store.mu
+	serial      uint64
+	draining    bool // guarded by store.mu
 	wake, drain chan struct{}
 	events      chan watch.Event
 	end         context.CancelFunc
@@ -49,8 +51,12 @@ func (v *View) Watch(ctx context.Context, key string, options storage.ListOption
 	w := &watcher{
 		store: s, view: v, keys: newSpan(key, options.Recursive), predicate: options.Predicate, after: after,
 		wake: make(chan struct{}, 1), drain: make(chan struct{}), events: make(chan watch.Event), end: end,
+		converted: map[*Entry]*conversion{},
 	}
 	initial, ok := w.register(sendInitial)
+	if v.CallsWebhook {
+		w.convertPast(initial)
+	}
 	go func() {
 		defer close(w.events)
 		defer w.Stop()
@@ -88,7 +94,8 @@ func (w *watcher) register(sendInitial bool) (initial []*Entry, ok bool) {
 			w.offer(c)
 		}
 	}
-	s.watchers[w] = struct{}{}
+	s.opened++
+	w.serial, s.watchers[w] = s.opened, struct{}{}
 	return initial, true
 }
 
@@ -150,6 +157,7 @@ func (w *watcher) sendBacklog(ctx context.Context) uint64 {
 
 func (w *watcher) sendChange(ctx context.Context, c *change) {
 	event, err := w.eventFor(c)
+	w.forget(c.old)
 	switch {
 	case err != nil:
 		w.fail(ctx, err)
@@ -160,11 +168,11 @@ func (w *watcher) sendChange(ctx context.Context, c *change) {
 
 // eventFor treats entering and leaving the selection as a create and a delete.
 func (w *watcher) eventFor(c *change) (watch.Event, error) {
-	old, err := w.view.matching(c.old, w.predicate)
+	old, err := w.matching(c.old)
 	if err != nil {
 		return watch.Event{}, err
 	}
-	next, err := w.view.matching(c.next, w.predicate)
+	next, err := w.matching(c.next)
 	switch {
 	case err != nil || old == nil && next == nil:
 		return watch.Event{}, err

@@ -27,7 +27,7 @@ func ReadCRDs(paths []string) ([]Object, error) {
 	})
 	for _, o := range objects {
 		if err := checkRetired(o.GroupVersionKind()); err != nil {
-			return nil, o.problem(err)
+			return nil, o.Problem(err)
 		}
 	}
 	return objects, nil

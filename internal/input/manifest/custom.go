@@ -45,6 +45,15 @@ type customSchema struct {
 	validator boundedValidator
 }
 
+// Structure returns a CRD's schema in the form that the server's own code takes, if it is structural.
+func Structure(declared *apiextensionsv1.JSONSchemaProps) (*structuralschema.Structural, error) {
+	compiled, err := compileSchema(declared)
+	if err != nil {
+		return nil, err
+	}
+	return compiled.structure, nil
+}
+
 func compileSchema(declared *apiextensionsv1.JSONSchemaProps) (*customSchema, error) {
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(declared, &props, nil); err != nil {

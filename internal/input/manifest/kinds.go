@@ -58,6 +58,12 @@ var builtIn = sync.OnceValue(func() kinds {
 	return known
 })
 
+// IsBuiltIn reports whether Kubernetes stores a kind in that version.
+func IsBuiltIn(gvk schema.GroupVersionKind) bool {
+	_, known := builtIn()[gvk]
+	return known && checkRetired(gvk) == nil
+}
+
 // newKinds takes a kind that only scheme knows to be namespaced.
 func newKinds(scheme *runtime.Scheme) kinds {
 	known := maps.Clone(builtIn())

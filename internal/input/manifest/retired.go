@@ -9,8 +9,8 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
 
-// oldestMinor is the oldest Kubernetes 1.x that racer supports. What that no longer serves is retired.
-const oldestMinor = 34
+// OldestMinor is the oldest Kubernetes 1.x that racer supports. What that no longer serves is retired.
+const OldestMinor = 34
 
 // removedIn gives the minor release that stopped serving a version of a kind.
 // The Go types carry it; those listed here are not in every client-go.
@@ -29,7 +29,7 @@ var removedIn = sync.OnceValue(func() map[schema.GroupVersionKind]int {
 			continue
 		}
 		// A kind that is still on its way to v1 has a date too, which Kubernetes keeps putting off.
-		if _, minor := dated.APILifecycleRemoved(); minor <= oldestMinor && successorOf(gvk) != gvk {
+		if _, minor := dated.APILifecycleRemoved(); minor <= OldestMinor && successorOf(gvk) != gvk {
 			removed[gvk] = minor
 		}
 	}

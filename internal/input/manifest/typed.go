@@ -27,6 +27,14 @@ func typedKind(goType reflect.Type, namespaced bool) kind {
 	}}
 }
 
+// Decode fills the struct that into points to, and passes over the fields that it lacks.
+func (o Object) Decode(into any) error {
+	if _, err := decodeStrict(o.Object, into); err != nil {
+		return o.Problem(errors.Join(typedKind(reflect.TypeOf(into).Elem(), false).check(o.Object)...))
+	}
+	return nil
+}
+
 func decodeStrict(value, into any) (unknownFields []error, err error) {
 	data, err := json.Marshal(value)
 	if err != nil {

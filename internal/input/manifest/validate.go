@@ -46,7 +46,7 @@ func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition
 	for _, object := range objects {
 		k, err := known.find(object.GroupVersionKind())
 		if err != nil {
-			problems = append(problems, object.problem(err))
+			problems = append(problems, object.Problem(err))
 			continue
 		}
 		errs := k.check(object.Object)
@@ -68,7 +68,7 @@ func Validate(objects []Object, crds []*apiextensionsv1.CustomResourceDefinition
 			origins[id] = object.Origin
 		}
 		for _, err := range errs {
-			problems = append(problems, object.problem(err))
+			problems = append(problems, object.Problem(err))
 		}
 	}
 	if more := len(problems) - maxProblems; more > 0 {
@@ -102,7 +102,8 @@ func checkSpelling(object Object, k kind) []error {
 	return errs
 }
 
-func (o Object) problem(err error) error {
+// Problem says where the object is from, and what is wrong with it.
+func (o Object) Problem(err error) error {
 	what := o.GetKind()
 	if name := o.GetName(); name != "" {
 		what += " " + name

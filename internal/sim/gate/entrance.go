@@ -10,7 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -96,8 +95,13 @@ func (e *Entrance) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case q.Verb == "" || s.electsBy(q):
+	case q.Verb == "":
 		return s.passThrough(q)
+	}
+	if reply, elects, err := s.elect(q); err != nil {
+		return nil, err
+	} else if elects {
+		return reply.Response(request), nil
 	}
 	q.Informer, q.Stack = e.informer, model.Callers()
 	if q.Verb == terms.Watch {
@@ -181,29 +185,16 @@ func (s *Session) park(ctx context.Context, q *Request) error {
 	return ctx.Err()
 }
 
-var leaseKind = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
-
-// electsBy reports whether the request is about a controller's own lease, which it renews for ever.
-func (s *Session) electsBy(q *Request) bool {
-	r := s.run
-	if kube.KindOf(q.target) != leaseKind || q.target.Name == "" || !q.External || r.history.Start.Objects[q.target] != nil {
-		return false
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.traits.Resident && q.Verb == terms.Create {
-		s.leases = append(s.leases, q.target)
-	}
-	return s.traits.Resident
-}
-
 // passThrough serves a request that is no step.
 func (s *Session) passThrough(q *Request) (*http.Response, error) {
 	r := s.run
-	s.unrecorded.Add(1)
 	r.mu.Lock()
 	closed, resident := s.closed, s.traits.Resident
 	r.mu.Unlock()
+	if !resident {
+		// A controller's events and discovery are no work of its own.
+		s.unrecorded.Add(1)
+	}
 	if resident && !q.External && q.request.Method != http.MethodGet && q.resource.Resource == "events" {
 		// A manager's events are sent in the background, up to its end and beyond, and nobody reads them.
 		event := metav1.TypeMeta{APIVersion: q.resource.GroupVersion().String(), Kind: "Event"}

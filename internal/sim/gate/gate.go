@@ -67,6 +67,8 @@ type Run struct {
 	// broken is the first failure of the backend itself.
 	broken error
 
+	election election
+
 	// mu guards what the subjects' goroutines share with the scheduler.
 	mu       sync.Mutex
 	sessions []*Session

@@ -31,6 +31,8 @@ type Traits struct {
 	Outlived func() bool
 	// Window, if set, is the least time without a new call after which it may count as quiet.
 	Window time.Duration
+	// Pod, if set, is the pod that another process takes itself to run in.
+	Pod kube.Ref
 }
 
 // Session is one attempt of a caller. Calls made in it are refused once it is
@@ -46,7 +48,6 @@ type Session struct {
 	traits   Traits
 	output   []string
 	notices  []Notice
-	leases   []kube.Ref
 	panicked error
 	// reconciles have not been moved into the history.
 	reconciles []*Reconcile
@@ -97,15 +98,12 @@ func (s *Session) Close() []string {
 	r := s.run
 	r.mu.Lock()
 	streams := extract(&r.streams, func(w *stream) bool { return w.session == s })
-	output, leases := s.output, s.leases
+	output := s.output
 	r.mu.Unlock()
 	for _, w := range streams {
 		r.clock.Do(w.end)
 	}
-	for _, lease := range leases {
-		// Or its successor would wait for it to expire.
-		_ = r.gate.cluster.API.Delete(r.ctx, lease)
-	}
+	s.resign()
 	return output
 }
 

@@ -70,7 +70,7 @@ func (r *reader) convertCRD(o manifest.Object, crd *apiextensionsv1.CustomResour
 		if crd.Spec.PreserveUnknownFields {
 			keepUnknownFields(root)
 		}
-		if !isStructural(root) {
+		if _, err := manifest.CompileSchema(root); err != nil {
 			r.skip("the schema of %s in %s: it has no form in apiextensions.k8s.io/v1", version.Name, crd.Name)
 			root = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 		}
@@ -95,9 +95,4 @@ func keepUnknownFields(s *apiextensionsv1.JSONSchemaProps) {
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
 		keepUnknownFields(s.AdditionalProperties.Schema)
 	}
-}
-
-func isStructural(root *apiextensionsv1.JSONSchemaProps) bool {
-	_, err := manifest.Structure(root)
-	return err == nil
 }

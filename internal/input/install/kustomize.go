@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -42,10 +43,8 @@ func kustomize(folder string) (objects []manifest.Object, err error) {
 	files := &localFiles{FileSystem: filesys.MakeFsOnDisk()}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, absolute)
 	var output []byte
-	if files.refused != nil {
-		err = files.refused
-	} else if err == nil {
-		output, err = built.AsYaml()
+	if err = cmp.Or(files.refused, err); err == nil {
+		output, err = json.Marshal(built.Resources())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: kustomize cannot build it: %w", folder, err)
@@ -55,6 +54,21 @@ func kustomize(folder string) (objects []manifest.Object, err error) {
 
 func isKustomizationFile(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
+// PatchesOf returns the files that a kustomization file names as patches, which are no whole objects.
+func PatchesOf(file string) (paths []string) {
+	var kustomization types.Kustomization
+	if data, err := manifest.ReadFile(file); err != nil || kustomization.Unmarshal(withPatchPaths(data)) != nil {
+		return nil
+	}
+	for _, patch := range kustomization.Patches {
+		paths = append(paths, patch.Path)
+	}
+	for _, patch := range kustomization.PatchesStrategicMerge { //nolint:staticcheck // Projects still have it.
+		paths = append(paths, string(patch))
+	}
+	return paths
 }
 
 // localFiles withholds a file that would have kustomize download or clone something, since no option forbids that.

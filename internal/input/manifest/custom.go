@@ -1,10 +1,10 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -24,7 +24,7 @@ func checkMetadata(fields map[string]any) []error {
 // customKind checks objects with the server's own pruning, defaulting and
 // validation. CEL rules are left to the backend.
 func customKind(crdName string, declared *apiextensionsv1.CustomResourceValidation, namespaced bool) kind {
-	compile := sync.OnceValues(func() (*customSchema, error) { return compileSchema(declared.OpenAPIV3Schema) })
+	compile := sync.OnceValues(func() (*Schema, error) { return CompileSchema(declared.OpenAPIV3Schema) })
 	return kind{namespaced, func(fields map[string]any) []error {
 		if errs := checkMetadata(fields); len(errs) > 0 {
 			return errs
@@ -36,25 +36,26 @@ func customKind(crdName string, declared *apiextensionsv1.CustomResourceValidati
 		if err != nil {
 			return []error{fmt.Errorf("the schema in its CRD %s is not valid: %w", crdName, err)}
 		}
-		return compiled.check(runtime.DeepCopyJSON(fields))
+		return compiled.Check(runtime.DeepCopyJSON(fields))
 	}}
 }
 
-type customSchema struct {
-	structure *structuralschema.Structural
+// Schema is that of one version of a CRD.
+type Schema struct {
+	Structure *structuralschema.Structural
 	validator boundedValidator
 }
 
-// Structure returns a CRD's schema in the form that the server's own code takes, if it is structural.
-func Structure(declared *apiextensionsv1.JSONSchemaProps) (*structuralschema.Structural, error) {
-	compiled, err := compileSchema(declared)
-	if err != nil {
-		return nil, err
-	}
-	return compiled.structure, nil
+// FieldError is a mistake in one field of a custom resource.
+type FieldError struct {
+	// Field has the form "spec.ports[0].name".
+	Field, Message string
 }
 
-func compileSchema(declared *apiextensionsv1.JSONSchemaProps) (*customSchema, error) {
+func (e *FieldError) Error() string { return e.Message }
+
+// CompileSchema refuses a schema that is not structural.
+func CompileSchema(declared *apiextensionsv1.JSONSchemaProps) (*Schema, error) {
 	var props apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(declared, &props, nil); err != nil {
 		return nil, err
@@ -67,28 +68,25 @@ func compileSchema(declared *apiextensionsv1.JSONSchemaProps) (*customSchema, er
 		return nil, errs[0]
 	}
 	_, schema, err := validation.NewSchemaValidator(&props)
-	return &customSchema{structure, boundedValidator{schema}}, err
+	return &Schema{structure, boundedValidator{schema}}, err
 }
 
-func (s *customSchema) check(fields map[string]any) []error {
+// Check prunes and defaults an object as the server would, and returns a [FieldError] for each mistake.
+func (s *Schema) Check(fields map[string]any) []error {
 	// Generators print "status: {}", which the server drops rather than checks.
 	if status, ok := fields["status"].(map[string]any); ok && len(status) == 0 {
 		delete(fields, "status")
 	}
-	var messages []string
-	for _, path := range pruning.PruneWithOptions(fields, s.structure, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
-		messages = append(messages, fmt.Sprintf("unknown field %q", path))
-	}
-	unknown := len(messages)
-	defaulting.PruneNonNullableNullsWithoutDefaults(fields, s.structure)
-	defaulting.Default(fields, s.structure)
-	for _, err := range validation.ValidateCustomResource(nil, fields, s.validator) {
-		messages = append(messages, err.Error())
-	}
-	slices.Sort(messages[unknown:])
 	var errs []error
-	for _, message := range messages {
-		errs = append(errs, errors.New(message))
+	for _, path := range pruning.PruneWithOptions(fields, s.Structure, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+		errs = append(errs, &FieldError{path, fmt.Sprintf("unknown field %q", path)})
 	}
+	unknown := len(errs)
+	defaulting.PruneNonNullableNullsWithoutDefaults(fields, s.Structure)
+	defaulting.Default(fields, s.Structure)
+	for _, err := range validation.ValidateCustomResource(nil, fields, s.validator) {
+		errs = append(errs, &FieldError{err.Field, err.Error()})
+	}
+	slices.SortFunc(errs[unknown:], func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errs
 }

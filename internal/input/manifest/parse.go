@@ -28,6 +28,8 @@ type collection struct {
 	documents int
 	// onlyCRDs passes over all else, even what is no Kubernetes object.
 	onlyCRDs bool
+	// place, if set, is told of each object, and what is no Kubernetes object is passed over.
+	place func(Placed)
 }
 
 func (c *collection) parse(name string, data []byte) error {
@@ -47,7 +49,8 @@ func (c *collection) add(here place, lines *Lines, value any, implied metav1.Typ
 		return c.addItems(here, lines, items, implied)
 	}
 	fields, ok := value.(map[string]any)
-	if c.onlyCRDs && !mayHoldCRD(fields, implied) {
+	typed := implied.Kind != "" || fields["kind"] != nil && fields["apiVersion"] != nil
+	if c.onlyCRDs && !mayHoldCRD(fields, implied) || c.place != nil && !typed {
 		return nil
 	}
 	if !ok {
@@ -69,6 +72,9 @@ func (c *collection) add(here place, lines *Lines, value any, implied metav1.Typ
 	}
 	tidyMetadata(fields)
 	c.objects = append(c.objects, Object{object, here.String()})
+	if c.place != nil {
+		c.place(Placed{c.objects[len(c.objects)-1], here, lines})
+	}
 	return nil
 }
 

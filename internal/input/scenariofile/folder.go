@@ -48,7 +48,7 @@ func meantAsScenario(path string, data []byte) bool {
 	}
 	for _, document := range documents {
 		fields, _ := document.Value.(map[string]any)
-		if fields["apiVersion"] != nil {
+		if fields["apiVersion"] != nil || IsProjectFile(path, fields) {
 			continue
 		}
 		for key := range fields {

@@ -48,7 +48,7 @@ func (f *File) read(at place, manifests []Manifest, readPaths func([]string) ([]
 			continue
 		}
 		here := at
-		if at[len(at)-1] != "manifest" {
+		if key := at[len(at)-1]; key != "manifest" && key != "create" {
 			here = at.Index(i)
 		}
 		objects, err := f.parseInPlace(here, m)

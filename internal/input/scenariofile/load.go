@@ -50,6 +50,8 @@ func checkKindOfFile(source *form.Source) error {
 	switch fields := source.Fields; {
 	case fields["apiVersion"] != nil && fields["command"] == nil:
 		return source.Errorf(nil, "this is a Kubernetes manifest, not a scenario file; pass it to exec --given")
+	case IsProjectFile(source.Path, fields):
+		return source.Errorf(nil, `this holds the settings of "racer check"; a scenario file has a "command", and no %s`, strings.Join(ProjectKeys, ", "))
 	case fields["finding"] != nil && fields["case"] != nil:
 		return source.Errorf(nil, "this is a trace, not a scenario file; pass it to replay")
 	case fields["scenarios"] != nil && fields["command"] == nil:

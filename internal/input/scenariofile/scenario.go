@@ -46,7 +46,7 @@ func (f *File) Scenario(stdin io.Reader) (*Scenario, error) {
 	if err := f.addGiven(s, stdin); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.addSelectors(s), f.addMoves(s), f.addCommands(s)); err != nil {
+	if err := cmp.Or(f.addSelectors(s, manifest.KindsOf(s.Given)), f.addMoves(s), f.addCommands(s)); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -114,16 +114,24 @@ func (f *File) addLimits(s *Scenario) (err error) {
 	return nil
 }
 
-func (f *File) addCommands(s *Scenario) (err error) {
-	var env []string
+// Environment returns the file's variables in the form NAME=value.
+func (f *File) Environment() (env []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
 		switch at := (place{"env", name}); {
 		case name == "" || strings.ContainsAny(name, "=\x00") || strings.ContainsRune(f.Env[name], 0):
-			return f.errorf(at, "an environment variable cannot have this name or value")
+			return nil, f.errorf(at, "an environment variable cannot have this name or value")
 		case process.Cleared(name) || name == "HOME":
-			return f.errorf(at, "commands do not get this variable, since it could lead them to another cluster")
+			return nil, f.errorf(at, "commands do not get this variable, since it could lead them to another cluster")
 		}
 		env = append(env, name+"="+f.Env[name])
+	}
+	return env, nil
+}
+
+func (f *File) addCommands(s *Scenario) error {
+	env, err := f.Environment()
+	if err != nil {
+		return err
 	}
 	if f.Command == nil {
 		return f.errorf(nil, `"command" is missing`)

@@ -37,8 +37,7 @@ func ParseSelector(text string) (Selector, error) {
 	return selector, nil
 }
 
-func (f *File) addSelectors(s *Scenario) error {
-	kinds := manifest.KindsOf(s.Given)
+func (f *File) addSelectors(s *Scenario, kinds manifest.Kinds) error {
 	spell := func(typed string) (string, error) {
 		kind, err := kinds.Resolve(schema.ParseGroupKind(typed))
 		if err != nil && len(f.Setup) > 0 {

@@ -41,6 +41,7 @@ type object = map[string]any
 // pair is the two servers, each with the Widget CRD.
 type pair struct {
 	real, fake *server
+	inMemory   *fakes.Server
 	// settle waits until the real server acts on the namespaces and CRDs that it has stored.
 	settle func()
 	// reset returns both to the state in which they were handed out.
@@ -75,7 +76,7 @@ func startPair(t *testing.T) pair {
 	fakeStart := fake.Snapshot()
 
 	settle := func() { check(t, plane.Settle(t.Context())) }
-	return pair{real: connect(t, plane.Config()), fake: connect(t, fake.Config()), settle: settle, reset: func() {
+	return pair{real: connect(t, plane.Config()), fake: connect(t, fake.Config()), inMemory: fake, settle: settle, reset: func() {
 		check(t, plane.Restore(t.Context(), realStart))
 		fake.Restore(fakeStart)
 	}}

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,6 +84,13 @@ func (s *Server) RoundTrip(req *http.Request) (*http.Response, error) {
 // applies, so the transport may take its time and make requests of its own.
 func (s *Server) CallWebhooks(transport http.RoundTripper) {
 	s.router.CallWebhooks(transport)
+}
+
+// SetClock makes now the source of the times that the server puts on objects
+// from here on. It is called once at the start of each write, on the goroutine
+// of its RoundTrip. Nil is the system's clock. Restore does not change it.
+func (s *Server) SetClock(now func() time.Time) {
+	s.router.SetClock(now)
 }
 
 // Close ends all watches and stops listening. Later requests fail.

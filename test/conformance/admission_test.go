@@ -116,7 +116,7 @@ func compareReplies(t *testing.T, onReal, onFake *server, more func() []any, exc
 		play := func(on *server, m masker) reply {
 			r := on.do(s.call)
 			if r.Code != s.code {
-				t.Errorf("%s %s%s: want %d, got %.500v", s.method, on.config.Host, s.path, s.code, r)
+				t.Errorf("%s %s%s: want %d, got %d %s", s.method, on.config.Host, s.path, s.code, r.Code, text(r.Body, "message"))
 			}
 			if more != nil {
 				r.Body = object{"reply": r.Body, "more": more()}

@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
+
+	"github.com/racer/racer/fakes/internal/stamp"
 )
 
 // Plugin is admission in both its phases.
@@ -30,6 +32,7 @@ type chain struct{}
 func (chain) Handles(admission.Operation) bool { return true }
 
 func (chain) Admit(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	stamp.From(ctx).Admitting(a.GetObject(), a.GetOldObject())
 	if err := checkNamespace(ctx, a); err != nil {
 		return err
 	}
@@ -40,6 +43,9 @@ func (chain) Admit(ctx context.Context, a admission.Attributes, o admission.Obje
 }
 
 func (chain) Validate(ctx context.Context, a admission.Attributes, o admission.ObjectInterfaces) error {
+	if a.GetOperation() == admission.Create {
+		stamp.From(ctx).Creating(a.GetObject())
+	}
 	if plugin, ok := ctx.Value(pluginKey{}).(Plugin); ok {
 		return plugin.Validate(ctx, a, withVersions(a, o))
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/racer/racer/fakes/internal/stamp"
 	"github.com/racer/racer/internal/kubeversion"
 )
 
@@ -81,10 +82,10 @@ func mirrorDataSource(_ context.Context, object runtime.Object) {
 
 func updateClaim(ctx context.Context, object, _ runtime.Object) { mirrorDataSource(ctx, object) }
 
-func startVolume(_ context.Context, object runtime.Object) {
+func startVolume(ctx context.Context, object runtime.Object) {
 	volume := object.(*corev1.PersistentVolume)
 	volume.Status.Phase = corev1.VolumePending
-	volume.Status.LastPhaseTransitionTime = ptr.To(metav1.Now())
+	volume.Status.LastPhaseTransitionTime = ptr.To(stamp.Now(ctx))
 }
 
 func addFinalizer(object metav1.Object, finalizer string) {

@@ -27,6 +27,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/fakes/internal/stamp"
 )
 
 var budgetView = readOnlyView[policyv1.PodDisruptionBudget]("poddisruptionbudgets")
@@ -113,7 +114,7 @@ func (e evictions) markEvicted(ctx context.Context, name string, options *metav1
 		return err
 	}
 	mark := corev1.PodCondition{
-		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(),
+		Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, LastTransitionTime: stamp.Now(ctx),
 		Reason: "EvictionByEvictionAPI", Message: "Eviction API: evicting",
 	}
 	err = e.pods.Storage.GuaranteedUpdate(ctx, key, &corev1.Pod{}, false, (*storage.Preconditions)(options.Preconditions),
@@ -163,7 +164,7 @@ func drawOn(ctx context.Context, budget *policyv1.PodDisruptionBudget, pod strin
 			if err := refusalBy(budget); err != nil || pretend {
 				return current, err
 			}
-			spend(budget, pod)
+			spend(budget, pod, stamp.Now(ctx))
 			return budget, nil
 		}), nil)
 }
@@ -202,16 +203,17 @@ func tooMany(budget *policyv1.PodDisruptionBudget, retryAfter int, why string) e
 	return err
 }
 
-func spend(budget *policyv1.PodDisruptionBudget, pod string) {
+func spend(budget *policyv1.PodDisruptionBudget, pod string, now metav1.Time) {
 	status := &budget.Status
 	status.DisruptionsAllowed--
 	if status.DisruptedPods == nil {
 		status.DisruptedPods = map[string]metav1.Time{}
 	}
-	status.DisruptedPods[pod] = metav1.Now()
+	status.DisruptedPods[pod] = now
 	if status.DisruptionsAllowed == 0 {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.InsufficientPodsReason, ObservedGeneration: status.ObservedGeneration,
+			LastTransitionTime: now,
 		})
 	}
 }

@@ -34,7 +34,9 @@ var (
 	jobFields       = []selectable{{label: "status.successful", paths: []string{"status.succeeded"}, unset: "0"}}
 	podFields       = append(
 		plainFields("spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "status.phase", "status.podIP", "status.nominatedNodeName"),
-		selectable{label: "spec.hostNetwork", unset: "false"})
+		selectable{label: "spec.hostNetwork", unset: "false"},
+		selectable{label: "spec.host", paths: []string{"spec.nodeName"}},
+		selectable{label: "status.podIPs", paths: []string{}}) // A real server takes it, and finds it empty in every pod.
 	eventFields = append(
 		slices.Concat(referenceFields("involvedObject"), plainFields("reason", "reportingComponent", "type")),
 		selectable{label: "source", paths: []string{"source.component", "reportingComponent"}})

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
+
+	"github.com/racer/racer/fakes/internal/stamp"
 )
 
 var priorityClassView = readOnlyView[schedulingv1.PriorityClass]("priorityclasses")
@@ -23,7 +25,7 @@ func startPod(ctx context.Context, object runtime.Object) {
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonSchedulingGated,
-			Message: "Scheduling is blocked due to non-empty scheduling gates", LastTransitionTime: metav1.Now(),
+			Message: "Scheduling is blocked due to non-empty scheduling gates", LastTransitionTime: stamp.Now(ctx),
 		}}
 	}
 	tolerateNodeTrouble(pod)

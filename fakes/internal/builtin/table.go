@@ -13,7 +13,7 @@ func groups() []group {
 	autoscalerTraits := hasStatus | inAll | when(kubeversion.AutoscalersCountGenerations, countsGeneration)
 	return []group{
 		{"", []kind{
-			{name: "ConfigMap", plural: "configmaps", short: "cm", validateUpdate: keepImmutableConfigMap},
+			{name: "ConfigMap", plural: "configmaps", short: "cm", validate: limitConfigMap, validateUpdate: keepImmutableConfigMap},
 			{name: "Endpoints", plural: "endpoints", short: "ep", traits: createOnUpdate},
 			{name: "Event", plural: "events", short: "ev", traits: anyFinalizer | createOnUpdate | notCollected,
 				validName: anyName, selectable: eventFields},
@@ -33,7 +33,7 @@ func groups() []group {
 			{name: "ReplicationController", plural: "replicationcontrollers", short: "rc", traits: hasStatus | countsGeneration | hasScale | orphansByDefault | inAll,
 				selectable: replicaFields},
 			{name: "ResourceQuota", plural: "resourcequotas", short: "quota", traits: hasStatus | returnsDeleted},
-			{name: "Secret", plural: "secrets", selectable: secretFields, setDefaults: foldStringData, validateUpdate: keepImmutableSecret},
+			{name: "Secret", plural: "secrets", selectable: secretFields, setDefaults: foldStringData, validate: limitSecret, validateUpdate: keepImmutableSecret},
 			{name: "Service", plural: "services", short: "svc", traits: hasStatus | createOnUpdate | returnsDeleted | inAll,
 				validName: serviceName, selectable: serviceFields, onCreate: allocate, onUpdate: updateService, validate: validateService,
 				unserved: []string{"proxy"}},

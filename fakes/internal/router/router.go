@@ -25,6 +25,7 @@ import (
 	"github.com/racer/racer/fakes/internal/builtin"
 	"github.com/racer/racer/fakes/internal/custom"
 	"github.com/racer/racer/fakes/internal/served"
+	"github.com/racer/racer/fakes/internal/stamp"
 	"github.com/racer/racer/fakes/internal/store"
 )
 
@@ -42,6 +43,7 @@ type Router struct {
 	// unsettled counts the writes under way that the catalog may have yet to follow.
 	unsettled atomic.Int32
 	gaps      gaps
+	clock     atomic.Pointer[func() time.Time]
 	calls     atomic.Pointer[calls]
 }
 
@@ -87,9 +89,12 @@ func (r *Router) Restore(state *State) {
 	r.catalog.Store(state.catalog)
 	r.gaps.resetTo(state.gaps)
 	if state.unsettled {
-		_ = r.reconcileCRDs() // The write that was under way has reported the same error.
+		_ = r.reconcileCRDs(r.base) // The write that was under way has reported the same error.
 	}
 }
+
+// SetClock sets what gives each write its time. Nil is the system's clock.
+func (r *Router) SetClock(now func() time.Time) { r.clock.Store(&now) }
 
 // Close ends all watches.
 func (r *Router) Close() { r.store.Close() }
@@ -216,6 +221,9 @@ func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *r
 		handler.ServeHTTP(w, req)
 		return
 	}
+	if now := r.clock.Load(); now != nil && *now != nil {
+		req = req.WithContext(stamp.Into(req.Context(), stamp.At((*now)())))
+	}
 	r.noteIgnored(resource, req, info)
 	if gvr == builtin.Definitions || current.crds.Terminating {
 		r.serveThenReconcile(handler, w, req)
@@ -238,7 +246,7 @@ func inScope(resource *served.Resource, info *request.RequestInfo) bool {
 // the client's next request finds the new resource served.
 func (r *Router) serveThenReconcile(handler http.Handler, w http.ResponseWriter, req *http.Request) {
 	var reply recorder
-	if err := r.settleAfter(func() { handler.ServeHTTP(&reply, req) }); err != nil {
+	if err := r.settleAfter(stamp.From(req.Context()), func() { handler.ServeHTTP(&reply, req) }); err != nil {
 		served.Fail(w, req, apierrors.NewInternalError(fmt.Errorf("serving the stored CRDs: %w", err)))
 		return
 	}
@@ -251,25 +259,25 @@ func (r *Router) serveThenReconcile(handler http.Handler, w http.ResponseWriter,
 }
 
 // settleAfter holds no lock during the write, whose webhooks may make requests of their own.
-func (r *Router) settleAfter(write func()) (err error) {
+func (r *Router) settleAfter(at *stamp.Time, write func()) (err error) {
 	r.unsettled.Add(1)
 	defer func() {
 		r.crdMu.Lock()
 		defer r.crdMu.Unlock()
 		defer r.unsettled.Add(-1)
-		err = r.reconcileCRDs()
+		err = r.reconcileCRDs(stamp.Into(r.base, at))
 	}()
 	write()
 	return nil
 }
 
-func (r *Router) reconcileCRDs() error {
+func (r *Router) reconcileCRDs(ctx context.Context) error {
 	current := r.catalog.Load()
 	definitions, err := current.resources[builtin.Definitions].Backend()
 	if err != nil {
 		return err
 	}
-	crds, err := custom.Reconcile(r.base, definitions.View, current.crds)
+	crds, err := custom.Reconcile(ctx, definitions.View, current.crds)
 	if err != nil {
 		return err
 	}

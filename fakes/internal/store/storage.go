@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/racer/racer/fakes/internal/stamp"
 )
 
 var (
@@ -24,6 +26,7 @@ func (v *View) Create(ctx context.Context, key string, object, out runtime.Objec
 	if revision, err := versioner.ObjectResourceVersion(object); err == nil && revision != 0 {
 		return storage.ErrResourceVersionSetOnCreate
 	}
+	stamp.From(ctx).Storing(object, nil)
 	entry, err := v.encode(key, object)
 	if err != nil {
 		return err
@@ -67,7 +70,7 @@ func (v *View) GuaranteedUpdate(ctx context.Context, key string, out runtime.Obj
 		if old == nil && !ignoreNotFound {
 			return storage.NewKeyNotFoundError(key, 0)
 		}
-		next, err := v.updated(key, old, preconditions, update)
+		next, err := v.updated(stamp.From(ctx), key, old, preconditions, update)
 		if err != nil {
 			return err
 		}
@@ -80,7 +83,7 @@ func (v *View) GuaranteedUpdate(ctx context.Context, key string, out runtime.Obj
 	}
 }
 
-func (v *View) updated(key string, old *Entry, preconditions *storage.Preconditions, update storage.UpdateFunc) (*Entry, error) {
+func (v *View) updated(at *stamp.Time, key string, old *Entry, preconditions *storage.Preconditions, update storage.UpdateFunc) (*Entry, error) {
 	var (
 		object runtime.Object
 		state  storage.ResponseMeta
@@ -99,9 +102,14 @@ func (v *View) updated(key string, old *Entry, preconditions *storage.Preconditi
 	if err := preconditions.Check(key, object); err != nil {
 		return nil, err
 	}
+	var was runtime.Object
+	if at != nil && old != nil {
+		was = object.DeepCopyObject() // The update may change it in place.
+	}
 	if object, _, err = update(object, state); err != nil {
 		return nil, err
 	}
+	at.Storing(object, was)
 	return v.encode(key, object)
 }
 

@@ -120,7 +120,11 @@ func (v *View) encode(key string, object runtime.Object) (*Entry, error) {
 		return nil, err
 	}
 	data, err := runtime.Encode(v.Codec, object)
-	return &Entry{key: key, data: data}, err
+	if err != nil {
+		return nil, err
+	}
+	entry := &Entry{key: key, data: data}
+	return entry, checkSize(entry)
 }
 
 // copy returns an object that the caller may change.

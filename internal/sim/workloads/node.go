@@ -30,7 +30,9 @@ func selects(spec fields, node object) bool {
 	}
 	terms := entries(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
 	return includes(node.labels(), at[fields](spec, "nodeSelector")) && (len(terms) == 0 || slices.ContainsFunc(terms, func(term fields) bool {
-		return meets(node.labels(), entries(term, "matchExpressions")) && meets(labelSet{"metadata.name": node.GetName()}, entries(term, "matchFields"))
+		byLabel, byField := entries(term, "matchExpressions"), entries(term, "matchFields")
+		// An empty term matches no node.
+		return len(byLabel)+len(byField) > 0 && meets(node.labels(), byLabel) && meets(labelSet{"metadata.name": node.GetName()}, byField)
 	}))
 }
 

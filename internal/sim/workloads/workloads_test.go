@@ -122,6 +122,15 @@ func TestAReplacementAvoidsACordonedNode(t *testing.T) {
 	}
 }
 
+func TestAnEmptyAffinityTermMatchesNoNode(t *testing.T) {
+	const affinity = `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{}, {matchExpressions: [{key: fast, operator: Exists}]}]}}}`
+	s := settled(t, node("a", "", ""), node("b", "fast: disk", ""),
+		`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, `+workloadtest.Template("app:1", affinity)+`}}`)
+	if got := len(s.List("Pod")); got != 1 {
+		t.Errorf("%d nodes got a pod, want 1", got)
+	}
+}
+
 func TestRequestsAreFew(t *testing.T) {
 	for replicas, want := range map[int]int{1: 5, 3: 9, 5000: 23} {
 		s := settled(t)

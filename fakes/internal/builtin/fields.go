@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,64 +11,34 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/storage"
+
+	"github.com/racer/racer/internal/kinds"
 )
 
-// selectable is a field that a list or a watch can select by.
-type selectable struct {
-	label string
-	// paths are tried in turn for the value; the label is the default.
-	paths []string
-	// unset is the value of an absent field.
-	unset string
-}
-
+// The fields that a list or a watch can select by.
 var (
-	namespaceFields = plainFields("status.phase")
-	secretFields    = plainFields("type")
-	serviceFields   = plainFields("spec.clusterIP", "spec.type")
-	signerFields    = plainFields("spec.signerName")
-	sliceFields     = plainFields("spec.nodeName", "spec.driver")
-	nodeFields      = []selectable{{label: "spec.unschedulable", unset: "false"}}
-	replicaFields   = []selectable{{label: "status.replicas", unset: "0"}}
-	jobFields       = []selectable{{label: "status.successful", paths: []string{"status.succeeded"}, unset: "0"}}
-	podFields       = append(
-		plainFields("spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "status.phase", "status.podIP", "status.nominatedNodeName"),
-		selectable{label: "spec.hostNetwork", unset: "false"},
-		selectable{label: "spec.host", paths: []string{"spec.nodeName"}},
-		selectable{label: "status.podIPs", paths: []string{}}) // A real server takes it, and finds it empty in every pod.
-	eventFields = append(
-		slices.Concat(referenceFields("involvedObject"), plainFields("reason", "reportingComponent", "type")),
-		selectable{label: "source", paths: []string{"source.component", "reportingComponent"}})
-	newEventFields = slices.Concat(referenceFields("regarding"), plainFields("reason", "reportingController", "type"))
+	namespaceFields = []string{"status.phase"}
+	secretFields    = []string{"type"}
+	serviceFields   = []string{"spec.clusterIP", "spec.type"}
+	signerFields    = []string{"spec.signerName"}
+	sliceFields     = []string{"spec.nodeName", "spec.driver"}
+	nodeFields      = []string{"spec.unschedulable"}
+	replicaFields   = []string{"status.replicas"}
+	jobFields       = []string{"status.successful"}
+	podFields       = []string{
+		"spec.host", "spec.hostNetwork", "spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName",
+		"status.phase", "status.podIP", "status.podIPs", "status.nominatedNodeName",
+	}
+	eventFields    = append(referenceFields("involvedObject"), "reason", "reportingComponent", "source", "type")
+	newEventFields = append(referenceFields("regarding"), "reason", "reportingController", "type")
 )
 
-func plainFields(labels ...string) []selectable {
-	all := make([]selectable, len(labels))
-	for i, label := range labels {
-		all[i].label = label
-	}
-	return all
-}
-
-func referenceFields(parent string) []selectable {
-	all := plainFields("kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath")
+func referenceFields(parent string) []string {
+	all := []string{"kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"}
 	for i := range all {
-		all[i].label = parent + "." + all[i].label
+		all[i] = parent + "." + all[i]
 	}
 	return all
-}
-
-func (s selectable) valueIn(object *unstructured.Unstructured) string {
-	paths := s.paths
-	if paths == nil {
-		paths = []string{s.label}
-	}
-	for _, path := range paths {
-		if value, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(path, ".")...); value != nil {
-			return fmt.Sprint(value)
-		}
-	}
-	return s.unset
 }
 
 func isMetadataField(label string) bool {
@@ -80,7 +49,7 @@ func (k *kind) selects(label string) bool {
 	if label == "metadata.namespace" && k.is(clusterScoped) && len(k.selectable) > 0 {
 		return false
 	}
-	return isMetadataField(label) || slices.ContainsFunc(k.selectable, func(s selectable) bool { return s.label == label })
+	return isMetadataField(label) || slices.Contains(k.selectable, label)
 }
 
 // predicate reads no more of each object than the selectors need.
@@ -103,8 +72,8 @@ func (k *kind) allAttributes(object runtime.Object) (labels.Set, fields.Set, err
 		return nil, nil, err
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	for _, s := range k.selectable {
-		fieldSet[s.label] = s.valueIn(&unstructured.Unstructured{Object: content})
+	for _, label := range k.selectable {
+		fieldSet[label] = kinds.FieldValue(k.gvk().GroupKind(), &unstructured.Unstructured{Object: content}, label)
 	}
 	return labelSet, fieldSet, err
 }

@@ -52,7 +52,7 @@ type kind struct {
 	// validName defaults to a DNS subdomain.
 	validName validation.ValidateNameFunc
 	// selectable are the field selectors beyond name and namespace.
-	selectable []selectable
+	selectable []string
 	// unserved are the subresources that only a real server has.
 	unserved []string
 	// storedAs is set where another version of the kind is the stored one.

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -13,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kinds"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
@@ -91,9 +90,7 @@ func selects(query url.Values, o *kube.Object) bool {
 	}
 	values := fields.Set{}
 	for _, requirement := range byField.Requirements() {
-		if value, ok := fieldpath.Of(strings.Split(requirement.Field, ".")...).Get(o.Object); ok {
-			values[requirement.Field] = fmt.Sprint(value)
-		}
+		values[requirement.Field] = kinds.FieldValue(o.GroupVersionKind().GroupKind(), o, requirement.Field)
 	}
 	return byLabel.Matches(labels.Set(o.GetLabels())) && byField.Matches(values)
 }

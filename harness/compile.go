@@ -41,7 +41,9 @@ func (s *Scenario) compile(settings *settings) (*model.Scenario, error) {
 	if err := cmp.Or(s.validateSubjects(), s.validate()); err != nil {
 		return nil, err
 	}
-	quietLogger()
+	if s.Main == nil {
+		quietLogger()
+	}
 	settings.Worlds = cmp.Or(s.WorldCount, defaultWorlds)
 	if settings.short {
 		settings.Worlds = min(settings.Worlds, shortWorlds)
@@ -49,7 +51,7 @@ func (s *Scenario) compile(settings *settings) (*model.Scenario, error) {
 	scheme := cmp.Or(s.Scheme, builtInScheme())
 	spec := &model.Scenario{
 		Name: s.Name, Backend: string(cmp.Or(s.Backend, settings.backend)), Scheme: scheme,
-		Setup: bind(s.Setup), Change: bind(s.Change), Cluster: bind(s.Cluster), Reset: s.Reset,
+		Setup: bind(s.Setup), Cluster: bind(s.Cluster), Reset: s.Reset,
 		OnlyMoves: s.OnlyMoves, ProtectStrangers: s.ProtectStrangers, VirtualTime: s.VirtualTime,
 		Switches: model.Switches{
 			StaleReads: s.StaleReads == On, Faults: s.Faults, Workloads: s.Workloads,
@@ -71,10 +73,22 @@ func (s *Scenario) compile(settings *settings) (*model.Scenario, error) {
 	if err := s.compileSelectors(spec); err != nil {
 		return nil, err
 	}
-	if err := s.compileWorlds(spec, scheme, settings.world); err != nil {
+	installed, err := s.readInstall()
+	if err != nil {
 		return nil, err
 	}
-	return spec, s.compileSubjects(spec)
+	if err := s.compileWorlds(spec, scheme, settings.world, installed.CRDs); err != nil {
+		return nil, err
+	}
+	installed.AddTo(spec)
+	if err := s.compileSubjects(spec, installed); err != nil {
+		return nil, err
+	}
+	s.compileSteps(spec)
+	if settings.adjust != nil {
+		settings.adjust(spec, &settings.Options)
+	}
+	return spec, nil
 }
 
 func (s *Scenario) validate() error {
@@ -89,6 +103,11 @@ func (s *Scenario) validate() error {
 	for i, move := range s.Moves {
 		if move.Name == "" || move.Do == nil || slices.ContainsFunc(s.Moves[:i], func(m Move) bool { return m.Name == move.Name }) {
 			return fmt.Errorf("move %d needs a Name of its own and a Do function", i+1)
+		}
+	}
+	for i, step := range s.Steps {
+		if step.Name == "" || step.Do == nil || s.Change != nil {
+			return fmt.Errorf("step %d needs a Name and a Do function, and takes the place of Change", i+1)
 		}
 	}
 	for i, check := range s.Checks {

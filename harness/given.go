@@ -33,7 +33,7 @@ var builtInScheme = sync.OnceValue(func() *runtime.Scheme {
 })
 
 // compileWorlds fills in the worlds, and the CRDs that follow from them.
-func (s *Scenario) compileWorlds(spec *model.Scenario, scheme *runtime.Scheme, only *World) error {
+func (s *Scenario) compileWorlds(spec *model.Scenario, scheme *runtime.Scheme, only *World, installed []*backend.CRD) error {
 	plain := World{Given: s.Given, Input: s.Input}
 	if only != nil {
 		plain = *only
@@ -58,7 +58,7 @@ func (s *Scenario) compileWorlds(spec *model.Scenario, scheme *runtime.Scheme, o
 			return generated, err
 		}
 	}
-	if spec.CRDs, err = s.allCRDs(givenCRDs); err != nil {
+	if spec.CRDs, err = s.allCRDs(slices.Concat(givenCRDs, installed)); err != nil {
 		return err
 	}
 	if s.Scheme != nil {

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/search"
 	"github.com/racer/racer/reports"
 )
@@ -32,6 +33,7 @@ type settings struct {
 	processes Switch
 	// inCall is set within a call of Check, Explore or Replay.
 	inCall bool
+	adjust func(*model.Scenario, *search.Options)
 	// watchers are told of the search's status.
 	watchers []func(Status)
 }
@@ -166,4 +168,9 @@ func Schedules() *rapid.Generator[Schedule] {
 // WithSchedule runs this schedule, and the shorter ones that it starts with, in place of a search.
 func WithSchedule(schedule Schedule) Option {
 	return func(s *settings) { s.Picks = append([]uint64{}, schedule...) }
+}
+
+// ForProject is for `racer check`, which knows more of a project than a Scenario can say. No other program can use it.
+func ForProject(adjust func(*model.Scenario, *search.Options)) Option {
+	return func(s *settings) { s.adjust = adjust }
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/racer/racer/reports"
 )
 
-// Scenario is a subject and the world that it runs in. Only one of Manager, Reconciler and Subject is required.
+// Scenario is a subject and the world that it runs in. Only one of Main, Manager, Reconciler and Subject is required.
 type Scenario struct {
 	// Name defaults to the test's. Description is one line for lists.
 	Name, Description string
@@ -35,6 +35,13 @@ type Scenario struct {
 	Manager func(mgr manager.Manager) error
 	// ManagerOptions sets the cache, client and controller options that the project's main does.
 	ManagerOptions func(options *manager.Options)
+	// Main is the project's own main, to test in place of Subject. It runs like a Manager, in a worker process, with Args
+	// as its arguments or else with those in Install. It must get its manager and its signal handler from package ctrl.
+	Main func()
+	Args []string
+	// Install names the operator's manifests: files, folders, a kustomization or a Helm chart. Its CRDs are served,
+	// its webhooks and admission policies see every write, and a call that its roles do not allow is a finding.
+	Install []string
 	// Instances is how many copies of the subject race each other. The default is 1.
 	Instances int
 	// Peers are other real code that races the subject.
@@ -51,6 +58,8 @@ type Scenario struct {
 	// Change runs in each run once the subject has settled, unraced. It might edit a
 	// spec or delete an object. What the subject does about that is raced.
 	Change func(ctx context.Context, env *Env) error
+	// Steps are several such changes. Each is made once the subject is quiet, and what follows each is raced.
+	Steps []Step
 	// Worlds generates more worlds to try, besides Given and Input if those are set.
 	Worlds *rapid.Generator[World]
 	// WorldCount is how many of those a search with no budget tries. The default is 25; less than 0 is none.
@@ -132,6 +141,12 @@ type Scenario struct {
 type World struct {
 	Given []client.Object
 	Input any
+}
+
+// Step is something that a user does.
+type Step struct {
+	Name string
+	Do   func(ctx context.Context, env *Env) error
 }
 
 // Move is something that the rival does. An error means that it could not happen in that gap.

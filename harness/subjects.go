@@ -14,8 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/subject"
 	"github.com/racer/racer/reports"
 )
@@ -30,6 +32,8 @@ type Peer struct {
 	For            client.Object
 	Manager        func(mgr manager.Manager) error
 	ManagerOptions func(options *manager.Options)
+
+	main func()
 }
 
 // maxSubjects bounds a scenario's instances and peers, since their serial orders grow with the factorial.
@@ -37,7 +41,7 @@ const maxSubjects = 4
 
 // peers returns the subject, then its further instances, then the scenario's peers.
 func (s *Scenario) peers() []Peer {
-	all := []Peer{{Subject: s.Subject, Reconciler: s.Reconciler, For: s.For, Manager: s.Manager, ManagerOptions: s.ManagerOptions}}
+	all := []Peer{{Subject: s.Subject, Reconciler: s.Reconciler, For: s.For, Manager: s.Manager, ManagerOptions: s.ManagerOptions, main: s.Main}}
 	for n := 2; n <= s.Instances; n++ {
 		all = append(all, all[0])
 		all[n-1].Name = fmt.Sprint("instance ", n)
@@ -67,7 +71,9 @@ func (s *Scenario) validateSubjects() error {
 
 func (p *Peer) validate() error {
 	switch {
-	case p.Subject == nil && p.Reconciler == nil && p.Manager == nil:
+	case p.main != nil && (p.Subject != nil || p.Reconciler != nil || p.Manager != nil):
+		return errors.New("it has a Main beside another subject")
+	case p.Subject == nil && p.Reconciler == nil && p.Manager == nil && p.main == nil:
 		return errors.New("it needs a Subject or a Reconciler or a Manager")
 	case p.Subject != nil && p.Reconciler != nil:
 		return errors.New("it has both a Subject and a Reconciler")
@@ -79,11 +85,25 @@ func (p *Peer) validate() error {
 	return nil
 }
 
-func (s *Scenario) compileSubjects(spec *model.Scenario) (err error) {
+func (s *Scenario) compileSubjects(spec *model.Scenario, installed *install.Install) (err error) {
+	var main model.Code
+	// The parent of the workers never runs it.
+	if operator := cmp.Or(installed.Operator, &install.Operator{}); s.Main != nil && runner.IsWorker() {
+		if s.Args == nil {
+			s.Args = operator.Args
+		}
+		if main, err = subject.Main(s.Main, s.Args, operator.Env); err != nil {
+			return err
+		}
+	}
+	spec.Operator.AsShipped = s.Main != nil
 	for i, peer := range s.peers() {
 		declared := model.Subject{Name: peer.Name, Copy: i > 0 && i < s.Instances, Function: bind(peer.Subject)}
 		if peer.Manager != nil {
 			declared.Function, spec.VirtualTime = subject.Manager(peer.Manager, peer.ManagerOptions), true
+		}
+		if peer.main != nil {
+			declared.Function, spec.VirtualTime = main, true
 		}
 		if peer.Reconciler != nil {
 			declared.Reconciler = func(access model.Access) reconcile.Reconciler { return peer.Reconciler((&Env{access: access}).As("")) }
@@ -113,7 +133,7 @@ func (p *Peer) servedKind(spec *model.Scenario) (schema.GroupKind, error) {
 			return kind, nil
 		}
 	}
-	if p.Manager != nil {
+	if p.Reconciler == nil {
 		// It knows its kinds itself.
 		return schema.GroupKind{}, nil
 	}

@@ -9,11 +9,13 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/racer/racer/internal/gotest"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/subject"
+	"github.com/racer/racer/internal/subject/process"
 	"github.com/racer/racer/reports"
 )
 
@@ -30,7 +32,7 @@ var defaultProcesses = Default
 // once makes a call of Check, Explore or Replay. In a worker process it serves the call, or returns what that returned in the parent.
 func (s *Scenario) once(testName string, options []Option, call func([]Option) (*reports.Result, error)) (*reports.Result, error) {
 	settings, err := newSettings(options)
-	if err != nil || settings.inCall {
+	if err != nil || settings.inCall || settings.adjust != nil {
 		return call(options)
 	}
 	found, digest := gotest.Begin(testName, s.Name), s.digest()
@@ -40,6 +42,10 @@ func (s *Scenario) once(testName string, options []Option, call func([]Option) (
 			s.serve(settings, err, found.Failed)
 		}
 		return result, err
+	}
+	if s.Main != nil {
+		// It takes its process for its own.
+		settings.processes = On
 	}
 	launcher := s.launcher(found, digest, settings)
 	if launcher == nil && settings.processes == On {
@@ -53,7 +59,7 @@ func (s *Scenario) once(testName string, options []Option, call func([]Option) (
 }
 
 func (s *Scenario) launcher(call *gotest.Call, digest string, settings *settings) *runner.Launcher {
-	if call == nil || settings.processes == Off || settings.single() || runtime.GOOS == "windows" {
+	if call == nil || settings.processes == Off || settings.single() && settings.processes != On || runtime.GOOS == "windows" {
 		return nil
 	}
 	always, virtual := settings.processes == On, s.VirtualTime
@@ -66,7 +72,16 @@ func (s *Scenario) launcher(call *gotest.Call, digest string, settings *settings
 	if !always && !virtual || !call.Repeatable() {
 		return nil
 	}
-	return &runner.Launcher{Command: func() *exec.Cmd { return call.Command(digest) }, Always: always, Required: settings.processes == On}
+	launcher := &runner.Launcher{Always: always, Required: settings.processes == On, ScratchHome: s.Main != nil}
+	launcher.Command = func() *exec.Cmd {
+		cmd := call.Command(digest)
+		cmd.Env = slices.DeleteFunc(slices.Clone(cmd.Env), func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return s.Main != nil && process.Cleared(name)
+		})
+		return cmd
+	}
+	return launcher
 }
 
 // digest tells whether a worker's test has made the same world.
@@ -83,11 +98,11 @@ func (s *Scenario) digest() string {
 // serve does not return.
 func (s *Scenario) serve(settings *settings, refusal error, failed func() bool) {
 	failedBefore := failed()
-	runner.Serve(func(subjects int) (*model.Scenario, error) {
+	runner.Serve(func(hello *runner.Hello) (*model.Scenario, error) {
 		if refusal != nil {
 			return nil, refusal
 		}
-		s.Instances = subjects - len(s.Peers)
+		s.Instances = len(hello.Subjects) - len(s.Peers)
 		return s.compile(settings)
 	}, func() bool { return failed() && !failedBefore })
 }

@@ -211,9 +211,10 @@ func listShards(indexes []int, total int) string {
 }
 
 func mergeCoverage(shards []*Result) Coverage {
-	c := Coverage{Depth: shards[0].Coverage.Depth}
+	c := Coverage{Depth: shards[0].Coverage.Depth, Writes: shards[0].Coverage.Writes, Unreached: slices.Clone(shards[0].Coverage.Unreached)}
 	longest := 0
 	for _, s := range shards {
+		c.Unreached = slices.DeleteFunc(c.Unreached, func(call Source) bool { return !slices.Contains(s.Coverage.Unreached, call) })
 		c.Gaps, c.Moves = max(c.Gaps, s.Coverage.Gaps), max(c.Moves, s.Coverage.Moves)
 		c.Skipped += s.Coverage.Skipped
 		c.Equivalent += s.Coverage.Equivalent

@@ -113,6 +113,9 @@ type Coverage struct {
 	Left int `json:"left,omitempty"`
 	// Worlds counts the generated worlds.
 	Worlds int `json:"worlds,omitempty"`
+	// Writes counts the calls in a project's source that write to the cluster, and Unreached lists those that no run made.
+	Writes    int      `json:"writes,omitempty"`
+	Unreached []Source `json:"unreached,omitempty"`
 	// Grid lists the one-move schedules that were run.
 	Grid []Cell `json:"grid,omitempty"`
 }

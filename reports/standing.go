@@ -131,6 +131,16 @@ func (r *Result) facts() []fact {
 	if r.Verdict == Clean || r.Schedules+r.Coverage.Gaps+r.Coverage.Skipped > 0 {
 		facts = append(facts, fact{"Covered", r.covered()})
 	}
+	if c := r.Coverage; c.Writes > 0 {
+		text := fmt.Sprintf("%d of the project's %s to the cluster", c.Writes-len(c.Unreached), counted(c.Writes, "write"))
+		if len(c.Unreached) > 0 {
+			text += ". No run reached:"
+		}
+		for _, call := range c.Unreached {
+			text += "\n" + call.String()
+		}
+		facts = append(facts, fact{"Reached", text})
+	}
 	if r.Cost != (Cost{}) {
 		facts = append(facts, fact{"Cost", fmt.Sprintf("%s, %s, at most %d in one schedule",
 			counted(r.Cost.Conflicts, "conflict"), counted(r.Cost.Attempts, "attempt"), r.Cost.MostAttempts)})

@@ -103,6 +103,7 @@ const (
 	NeverSettles       = terms.NeverSettles
 	NotWoken           = terms.NotWoken
 	Panicked           = terms.Panicked
+	Forbidden          = terms.Forbidden
 )
 
 // AllKinds returns every kind of finding.

@@ -27,6 +27,9 @@ type Case struct {
 	// Input is what the subject is handed.
 	Input    json.RawMessage `json:"input,omitempty"`
 	Schedule []Event         `json:"schedule"`
+	// World names the scenario's world if that has several, and Steps the user's steps up to the one that was raced.
+	World string   `json:"world,omitempty"`
+	Steps []string `json:"steps,omitempty"`
 	// Collector, Faults and ProtectStrangers record switches that bear on the verdict.
 	Collector        bool `json:"collector,omitempty"`
 	Faults           bool `json:"faults,omitempty"`

@@ -114,7 +114,7 @@ func TestScenariosOfOneNameKeepTheirTracesApart(t *testing.T) {
 }
 
 func TestEveryDeclaredMoveKindLoads(t *testing.T) {
-	declared := regexp.MustCompile(`MoveKind = "(.*)"`).FindAllStringSubmatch(contents(t, "trace.go"), -1)
+	declared := regexp.MustCompile(`MoveKind = "(.*)"`).FindAllStringSubmatch(contents(t, "../internal/terms/move.go"), -1)
 	if len(declared) == 0 {
 		t.Fatal("found no move kinds")
 	}

@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/internal/controlplane"
@@ -88,6 +90,13 @@ func (c *Cluster) Install(ctx context.Context, crds []*CRD) (err error) {
 	if err := c.install(ctx, c.API, crds); err != nil {
 		return err
 	}
+	for _, crd := range crds {
+		if conversion := crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+			// Any other version would take a call of the webhook.
+			i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+			c.API.Catalog.Preferred = append(c.API.Catalog.Preferred, schema.GroupVersionKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Version: crd.Spec.Versions[i].Name})
+		}
+	}
 	c.empty, err = c.Snapshot(ctx)
 	return err
 }
@@ -101,7 +110,9 @@ func (c *Cluster) clear(ctx context.Context) error {
 func (c *Cluster) Seedings() int { return c.seedings }
 
 // ShareCRDs lets this cluster seed worlds with the CRDs of another.
-func (c *Cluster) ShareCRDs(from *Cluster) { c.empty = from.empty }
+func (c *Cluster) ShareCRDs(from *Cluster) {
+	c.empty, c.API.Catalog.Preferred = from.empty, from.API.Catalog.Preferred
+}
 
 // Get returns the stored object, or nil. It must not be changed.
 func (c *Cluster) Get(ctx context.Context, ref kube.Ref) (*kube.Object, error) {

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -36,5 +37,15 @@ func (f fakeServer) install(ctx context.Context, api kube.API, crds []*CRD) erro
 			return fmt.Errorf("CRD %s: %w", crd.Name, err)
 		}
 	}
+	return nil
+}
+
+// CallWebhooks has the stored webhook configurations and admission policies apply, and sends all calls of webhooks to the transport.
+func (c *Cluster) CallWebhooks(transport http.RoundTripper) error {
+	fake, ok := c.server.(fakeServer)
+	if !ok {
+		return errors.New("the subject's webhooks are called only by the fake, and not on envtest")
+	}
+	fake.CallWebhooks(transport)
 	return nil
 }

@@ -4,6 +4,7 @@
 package check
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -46,6 +47,8 @@ const (
 	Sleep
 	// Cleanup is a step that the subject skipped on an object before it let the collector take that.
 	Cleanup
+	// Permission is a call that the subject's roles do not allow.
+	Permission
 	Protection
 	// Stranger is a write on an object that is not the subject's. It is a breach only if the scenario says so.
 	Stranger
@@ -60,6 +63,8 @@ type Breach struct {
 	Step *model.Step
 	// Check names the scenario's check, and Detail says what it or the subject reported.
 	Check, Detail string
+	// Needs is the permission that is lacking.
+	Needs model.Permission
 	// Fields are those at fault.
 	Fields []fieldpath.Difference
 	// Comparison is set for an Outcome, and Control for an Ending that a control does not share.
@@ -95,12 +100,13 @@ type Verdict struct {
 func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verdict {
 	v := Verdict{Breaches: blindWrites(run)}
 	switch {
-	case run.Ending == model.Unsettled, run.Ending == model.Panicked:
+	case run.Ending == model.Unsettled, run.Ending == model.Panicked, controls == nil && run.BrokenByStep():
 		v.Breaches = append(v.Breaches, Breach{Ground: Ending, Detail: run.Detail})
 	case controls != nil:
 		v.compare(run, controls)
 		v.Breaches = append(v.Breaches, slices.Concat(skippedCleanup(run, controls.Undisturbed), missedEvents(run, controls.Undisturbed))...)
 	}
+	v.Breaches = append(v.Breaches, forbiddenCalls(run, cmp.Or(controls, &Controls{}).Undisturbed, scenario)...)
 	v.Breaches = slices.Concat(v.Breaches, intrusions(run, scenario), protections(run, scenario), checks(run, scenario))
 	return v
 }

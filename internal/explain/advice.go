@@ -69,7 +69,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnContract, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnContract, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 
@@ -92,6 +92,8 @@ func adviseOnEnding(e *Evidence, _ *model.Step) string {
 		return slices.ContainsFunc(e.Run.Schedule, func(d model.Departure) bool { return d.Move.Variant == variant })
 	}
 	switch kind := e.Finding.Kind; {
+	case kind == terms.Unfinished && e.Run.BrokenByStep():
+		return "no timing is involved: handle the state that this step leaves, which the last attempt's error names."
 	case kind == terms.Panicked:
 		return "check for what the panic names: any field that the API leaves optional can be missing, and any object can be gone or be another's."
 	case kind == terms.NeverSettles && e.Run.Schedule.Has(terms.MoveShuffle):

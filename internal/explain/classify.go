@@ -56,11 +56,12 @@ func Classify(run *model.Masked, breaches []check.Breach, scenario *model.Scenar
 }
 
 var namers = map[check.Ground]func(*model.Masked, *Finding){
-	check.Outcome:   nameOutcome,
-	check.Blindness: nameBlindWrite,
-	check.Ending:    nameEnding,
-	check.Sleep:     nameMissedEvent,
-	check.Cleanup:   nameSkippedCleanup,
+	check.Outcome:    nameOutcome,
+	check.Blindness:  nameBlindWrite,
+	check.Ending:     nameEnding,
+	check.Sleep:      nameMissedEvent,
+	check.Permission: nameForbidden,
+	check.Cleanup:    nameSkippedCleanup,
 }
 
 func nameBlindWrite(run *model.Masked, f *Finding) {

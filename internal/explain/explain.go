@@ -21,6 +21,7 @@ var titles = map[terms.Kind]string{
 	terms.Duplicated:         "made an object twice",
 	terms.NeverSettles:       "never stops writing",
 	terms.NotWoken:           "was not woken by a change",
+	terms.Forbidden:          "made a call that its roles do not allow",
 	terms.Panicked:           "panicked",
 }
 
@@ -36,6 +37,9 @@ func titleOf(e *Evidence) string {
 		return deed + " a protected object"
 	case check.Stranger:
 		return deed + " an object that it did not create"
+	}
+	if f.Ground == check.Ending && e.Run.Ending == model.Failed && e.Run.BrokenByStep() {
+		return "keeps failing after an ordinary step"
 	}
 	if f.Ground == check.Ending && e.Run.Ending == model.Hung {
 		return "waits for ever"
@@ -57,6 +61,12 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 	f := e.Finding
 	if f.Ground == check.Check {
 		return "The check says: " + t.text(f.Detail)
+	}
+	if f.Kind == terms.Forbidden {
+		return explainForbidden(f)
+	}
+	if f.Kind == terms.Unfinished && f.Ground == check.Ending && t.BrokenByStep() {
+		return "With no rival and no fault, the subject does not recover: " + t.text(f.Detail)
 	}
 	if f.Kind == terms.Panicked {
 		return "The subject panicked: " + t.text(e.Run.Panic.Value) + panicSite(e.Run.Panic)

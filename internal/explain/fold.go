@@ -43,6 +43,8 @@ func withComparison(f Finding, all []Finding) Finding {
 // follows reports whether f is only a consequence of the other finding, or the same thing again.
 func follows(h *model.History, f, other *Finding) bool {
 	switch {
+	case f.Kind == terms.Forbidden || other.Kind == terms.Forbidden:
+		return false
 	case f.Ground == check.Stranger:
 		return other.Ref == f.Ref && other.Kind != terms.BrokeContract
 	case f.Kind == terms.BrokeContract || other.Kind == terms.BrokeContract || f.Ground == check.Blindness:

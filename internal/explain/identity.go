@@ -27,6 +27,8 @@ func (f *Finding) Cause(h *model.History) Cause {
 		c.ground = f.Ground
 	}
 	switch source := f.source(h); {
+	case f.Kind == terms.Forbidden:
+		c.site = f.Needs.String()
 	case f.Missed != nil:
 		c.site = f.Missed.Changes[0].Ref.Kind
 	case f.AfterFault && !f.Dropped:
@@ -90,6 +92,8 @@ func (f *Finding) Identity(h *model.History) Identity {
 	var id Identity
 	place := ""
 	switch source := f.source(h); {
+	case f.Kind == terms.Forbidden:
+		place = f.Needs.String()
 	case f.Missed != nil:
 		place = "by " + f.Missed.Changes[0].Ref.Kind
 	case f.AfterFault && !f.Dropped:

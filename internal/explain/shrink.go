@@ -20,6 +20,8 @@ type Shrinker struct {
 	FirstWorld    func([]model.World) int
 	// ByField also drops parts of objects and of the input.
 	ByField bool
+	// KeepInput leaves the input whole all the same.
+	KeepInput bool
 }
 
 // DropDepartures removes each departure that the cause can do without.
@@ -109,7 +111,7 @@ func (k *Shrinker) dropObjects() (changed bool) {
 // dropFields tries each part of the input and each field of the given objects.
 func (k *Shrinker) dropFields() (changed bool) {
 	var input any
-	if utiljson.Unmarshal(k.World.Input, &input) == nil {
+	if !k.KeepInput && utiljson.Unmarshal(k.World.Input, &input) == nil {
 		changed = dropParts(input, func(smaller any) bool {
 			world := k.World
 			world.Input = kube.JSON(smaller)

@@ -34,7 +34,7 @@ type Evidence struct {
 
 // Deciding returns the read that the damaging call was based on, or nil.
 func Deciding(run *model.History, f *Finding) *model.Step {
-	if f.Step == nil || f.Missed != nil || f.Dropped {
+	if f.Step == nil || f.Missed != nil || f.Dropped || f.Kind == terms.Forbidden {
 		return nil
 	}
 	before := func(index int, filter func(*model.Step) bool) *model.Step {
@@ -108,6 +108,9 @@ func Tell(e *Evidence) reports.Finding {
 		told.Attempts = append(told.Attempts, t.attempt(attempt))
 	}
 	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f), fixFor(e, deciding)
+	if made := h.UserSteps; len(made) > 1 {
+		told.Explanation += fmt.Sprintf("\nIt follows the user's step %d: %s.", len(made), t.text(made[len(made)-1].Name))
+	}
 	if i := slices.IndexFunc(told.Steps, func(s reports.Step) bool { return s.Number == told.Damaging }); i >= 0 && (e.Helper && f.Step.Stack.Caller() != nil || InHelper(h, f)) {
 		caller := f.Step.Stack.Caller()
 		told.Steps[i].Caller = caller
@@ -148,7 +151,7 @@ func (f *Finding) ownLoss() terms.Loses {
 	switch {
 	case f.Kind == terms.DeletedReplacement, f.Kind == terms.DeletedUnowned, f.Kind == terms.Resurrected:
 		return terms.LosesObject
-	case f.Ground == check.Ending, f.Ground == check.Check:
+	case f.Ground == check.Ending, f.Ground == check.Check, f.Ground == check.Permission:
 		return terms.LosesData
 	case f.Ground == check.Blindness && f.Step.Subresource == "status":
 		return terms.LosesStatus

@@ -28,6 +28,9 @@ type Resource struct {
 // Catalog maps between kinds and resources. It asks the server again whenever
 // it misses, since CRDs can appear during a run.
 type Catalog struct {
+	// Preferred are versions that go before the server's own choice. It is set before the kinds are looked up.
+	Preferred []schema.GroupVersionKind
+
 	server http.RoundTripper
 
 	mu         sync.Mutex
@@ -157,7 +160,9 @@ func (c *Catalog) add(version schema.GroupVersion, found apidiscoveryv2.APIResou
 			return s.Subresource == "status"
 		}),
 	}
-	c.byKind[schema.GroupKind{Group: version.Group, Kind: resource.Kind}] = resource
-	c.byResource[resource.GroupResource()] = resource
-	c.served[version.WithKind(resource.Kind)] = true
+	kind := version.WithKind(resource.Kind)
+	c.served[kind] = true
+	if known, ok := c.byKind[kind.GroupKind()]; !ok || !slices.Contains(c.Preferred, kind.GroupKind().WithVersion(known.Version)) {
+		c.byKind[kind.GroupKind()], c.byResource[resource.GroupResource()] = resource, resource
+	}
 }

@@ -102,6 +102,12 @@ const (
 	Hung // it waited for what never came
 )
 
+// UserStep is what one step of the user's wrote: the steps from one index up to another.
+type UserStep struct {
+	Name     string
+	From, To int
+}
+
 // Played is one move of the rival as it went in this run.
 type Played struct {
 	Move
@@ -128,8 +134,14 @@ type History struct {
 	// Schedule is empty for an undisturbed run and for a control.
 	Schedule Schedule
 	Names    Names
-	// RaceFrom is the index of the first step after the scenario's Change. Earlier ones are not raced.
+	// RaceFrom is the index of the first step after the user's last. Earlier ones are not raced.
 	RaceFrom int
+	// UserSteps are those of the world's that have been made.
+	UserSteps []UserStep
+	// Unrecorded holds one of each sort of the subjects' calls that are no steps, such as events.
+	Unrecorded []Call
+	// Registered holds the paths of the subjects' webhooks, and Dialled the addresses that they tried to reach.
+	Registered, Dialled []string
 	// Woken is set if a subject is a controller, which a change wakes.
 	Woken bool
 	// Waited is set if the cluster took a turn that it only takes for a subject that waits.
@@ -164,7 +176,7 @@ func New(start *Start, random []NamePattern) *History {
 func (h *History) Append(step *Step) {
 	step.Index = len(h.Steps)
 	h.Steps = append(h.Steps, step)
-	if !step.Informer || step.Deferred {
+	if !step.Informer && !step.Webhook || step.Deferred {
 		h.numbered++
 		step.Number = h.numbered
 	}
@@ -338,6 +350,7 @@ func (h *History) Clone() *History {
 	c := *h
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
+	c.Unrecorded = slices.Clone(h.Unrecorded)
 	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)
 	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
 	return &c
@@ -353,4 +366,11 @@ func (h *History) EndInPanic(p *Panic) {
 // External reports whether a subject is another process, whose runs are dear.
 func (h *History) External() bool {
 	return h.Last(func(step *Step) bool { return step.External }) != nil
+}
+
+// BrokenByStep reports whether the subject, with no move at all, stopped working after a step of the user's.
+// One that fails before it has ever written, or that needs the network, more likely lacks something.
+func (h *History) BrokenByStep() bool {
+	worked := slices.ContainsFunc(h.Steps[:h.RaceFrom], func(s *Step) bool { return s.BySubject() && len(s.Changes) > 0 })
+	return len(h.Schedule) == 0 && h.RaceFrom > 0 && (h.Ending == Panicked || worked && h.Ending != Finished && len(h.Dialled) == 0)
 }

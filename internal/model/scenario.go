@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"slices"
 	"time"
 
@@ -26,9 +27,13 @@ type Scenario struct {
 
 	// Subjects holds the subject, then its further instances, then its peers.
 	Subjects []Subject
-	// Setup, Change, Cluster and Reset may be nil.
-	Setup, Change, Cluster Code
-	Reset                  func()
+	// Setup, Cluster and Reset may be nil.
+	Setup, Cluster Code
+	// Step makes the user's step with that index in the world's Steps.
+	Step  func(ctx context.Context, access Access, n int) error
+	Reset func()
+	// StepsInInput is set if a world's input describes its steps, and so cannot be shrunk.
+	StepsInInput bool
 
 	Scheme *runtime.Scheme
 	// CRDs are stored in traces. Implied ones follow from the scheme, and are not.
@@ -37,6 +42,12 @@ type Scenario struct {
 	// Plain is the hand-made world, and Generate makes others. Either may be nil.
 	Plain    *World
 	Generate func(seed int) (World, error)
+	// Others are further hand-made worlds, each with a name.
+	Others []World
+	// Installed are the objects of the operator's own manifests. Every world has them, and no trace.
+	Installed []*kube.Object
+	// Operator is what those manifests say of the subject.
+	Operator Operator
 
 	Moves                             []CustomMove
 	OnlyMoves                         []terms.MoveKind
@@ -50,6 +61,26 @@ type Scenario struct {
 
 	Attempts, MaxCalls int
 	Timeout            time.Duration
+}
+
+// Operator is how the subject is installed. The zero value has no webhooks and may do anything.
+type Operator struct {
+	// User is its service account, as the server would name that.
+	User string
+	// Webhooks holds the paths that are called, on admission or for conversion, and Admits is set if there are those or policies.
+	Webhooks []string
+	Admits   bool
+	// Rules are what it may do, if Confined is set.
+	Rules    []Rule
+	Confined bool
+	// AsShipped is set if it is the project's own main, with all that that registers.
+	AsShipped bool
+}
+
+// Rule is one of RBAC, in one namespace or, with none, in all.
+type Rule struct {
+	Namespace string
+	rbacv1.PolicyRule
 }
 
 // Switches are the settings of a scenario that a trace can turn on.
@@ -101,6 +132,12 @@ type World struct {
 	// Own names the given objects that count as the subject's earlier work.
 	Own   []kube.Ref
 	Input json.RawMessage
+	// Name is set if a scenario has several hand-made worlds.
+	Name string
+	// Steps names the user's steps. Each is made once the subjects are quiet, and what follows the last is raced.
+	Steps []string
+	// Installed is the scenario's.
+	Installed []*kube.Object
 	// Seed is set if it was generated. Whole is the scenario's world after its set-up, before any shrinking.
 	Seed  *int
 	Whole *World
@@ -146,7 +183,10 @@ func (s *Scenario) HasContracts() bool {
 
 // Serves reports whether a subject is the controller of that kind.
 func (s *Scenario) Serves(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(s.Subjects, func(subject Subject) bool { return subject.For == kind })
+	return slices.ContainsFunc(s.Subjects, func(subject Subject) bool { return subject.For == kind }) ||
+		s.Operator.AsShipped && slices.ContainsFunc(s.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind
+		})
 }
 
 // AllCRDs returns the declared CRDs and the implied ones.

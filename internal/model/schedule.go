@@ -27,6 +27,8 @@ type (
 const (
 	// Midway is a stale read that falls between the halves of a recreate.
 	Midway = "midway"
+	// AfterRestart is a stale read by a controller that has started again, and whose cache begins at an earlier step of the user's.
+	AfterRestart = "after a restart"
 	// AtStart defers a whole line of work, before its first call. That gives another serial order.
 	AtStart = "at its start"
 	// Slow is a collector that takes one step at a turn from then on.

@@ -47,7 +47,7 @@ func (h *History) SeenIn(step *Step) []Seen {
 // Shows reports whether the step showed the UID to a subject. A UID is the same bytes in
 // every encoding, in an owner reference too. Clients throw the reply to a delete away.
 func (s *Step) Shows(uid types.UID) bool {
-	if s.Actor != terms.Subject || !s.OK() || s.Informer || s.Deletes() || uid == "" {
+	if s.Actor != terms.Subject || !s.OK() || s.Informer || s.Webhook || s.Deletes() || uid == "" {
 		return false
 	}
 	return bytes.Contains(s.Reply, []byte(uid)) || slices.ContainsFunc(s.Objects, func(o *kube.Object) bool {

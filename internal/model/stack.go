@@ -1,11 +1,11 @@
 package model
 
 import (
+	"fmt"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -49,7 +49,7 @@ const module = "github.com/racer/racer/"
 // plumbing is code that carries calls and decides nothing.
 var plumbing = []string{
 	"k8s.io/client-go/", "k8s.io/apimachinery/", "sigs.k8s.io/controller-runtime/", "golang.org/x/",
-	"go.opentelemetry.io/", module + "internal/", module + "harness.",
+	"go.opentelemetry.io/", module + "internal/", module + "harness.", module + "harness/linked.",
 }
 
 // sources holds the answers of Source by the stack's key. A program has only so many.
@@ -70,7 +70,38 @@ func (s Stack) Source() *terms.Source {
 
 func (s Stack) own(limit int) []*terms.Source { return ownFrames(s.frames, limit) }
 
+// Frames returns the stack in a form that another program can take.
+func (s Stack) Frames() Frames { return slices.Collect(s.frames) }
+
+// foreign holds the stacks of other processes. Such a Stack is a 0, and its number among all.
+var foreign struct {
+	sync.RWMutex
+	all     []Frames
+	indices map[string]uintptr
+}
+
+// Stack returns the same one for the same frames.
+func (f Frames) Stack() Stack {
+	foreign.Lock()
+	defer foreign.Unlock()
+	if foreign.indices == nil {
+		foreign.indices = map[string]uintptr{}
+	}
+	key := fmt.Sprint(f)
+	if _, known := foreign.indices[key]; !known {
+		foreign.indices[key], foreign.all = uintptr(len(foreign.all)), append(foreign.all, f)
+	}
+	return Stack{0, foreign.indices[key] + 1}
+}
+
 func (s Stack) frames(yield func(Frame) bool) {
+	if len(s) == 2 && s[0] == 0 {
+		foreign.RLock()
+		frames := foreign.all[s[1]-1]
+		foreign.RUnlock()
+		slices.Values(frames)(yield)
+		return
+	}
 	for frames, more := runtime.CallersFrames(s), len(s) > 0; more; {
 		var frame runtime.Frame
 		if frame, more = frames.Next(); !yield(Frame{frame.Function, frame.File, frame.Line}) {
@@ -172,6 +203,3 @@ func (s Stack) Through(text string) bool {
 	}
 	return false
 }
-
-// Anchor is an address in this program's code. Two processes of one program may have that at different places.
-func Anchor() uintptr { return reflect.ValueOf(Callers).Pointer() }

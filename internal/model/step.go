@@ -2,6 +2,7 @@ package model
 
 import (
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -22,6 +23,10 @@ type Call struct {
 	External bool
 	// Informer is set for what only feeds a manager's cache. Its reads of that cache are the calls that count.
 	Informer bool
+	// Webhook is set for a call that a webhook makes, inside another.
+	Webhook bool
+	// Needs is what RBAC has to allow. It is zero for a read that a cache answers.
+	Needs Permission
 	// Manager is the field manager of a write.
 	Manager string
 	// Paged is set for a list with a limit, and Continues for one that asks for a further page.
@@ -29,6 +34,13 @@ type Call struct {
 	ContentType      string
 	Body             []byte
 	Stack            Stack
+}
+
+// Permission is a request as RBAC sees it.
+type Permission struct{ Verb, Group, Resource, Namespace, Name string }
+
+func (p Permission) String() string {
+	return p.Verb + " " + strings.TrimSuffix(p.Resource+"."+p.Group, ".")
 }
 
 // Writes reports whether the call asks for a change.
@@ -90,7 +102,7 @@ func (s *Step) OK() bool { return s.Status >= 200 && s.Status < 300 }
 
 // BySubject reports whether the step is a call that a subject's own code made.
 func (s *Step) BySubject() bool {
-	return s.Actor == terms.Subject && s.Verb != terms.Deliver && !s.Informer
+	return s.Actor == terms.Subject && s.Verb != terms.Deliver && !s.Informer && !s.Webhook
 }
 
 // SameWork reports whether both calls are of one attempt of a function, or one reconcile.

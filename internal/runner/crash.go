@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/racer/racer/internal/kube"
@@ -59,7 +60,7 @@ func causeOfCrash(output string, state *os.ProcessState) (*model.Panic, error) {
 	parts := crashReport.FindStringSubmatch(output)
 	switch {
 	case parts == nil && state.Exited():
-		return &model.Panic{Value: "it ended its process with " + state.String()}, nil
+		return &model.Panic{Value: "it ended its process with " + state.String() + tailOf(output)}, nil
 	case parts == nil:
 		return nil, fmt.Errorf("a worker process was ended from outside (%s); it may have run out of memory", state)
 	}
@@ -77,11 +78,19 @@ func causeOfCrash(output string, state *os.ProcessState) (*model.Panic, error) {
 }
 
 func (p *process) outputTail() string {
-	const shown = 20
 	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	return tailOf(string(output))
+}
+
+// tailOf keeps the start of a long output too, where a program says what is wrong before it prints its usage.
+func tailOf(output string) string {
+	const first, last = 4, 16
+	lines := strings.Split(strings.TrimSpace(output), "\n")
 	if lines[0] == "" {
 		return ""
 	}
-	return "\nIts output ends:\n" + strings.Join(lines[max(0, len(lines)-shown):], "\n")
+	if len(lines) > first+last {
+		lines = slices.Concat(lines[:first], []string{"..."}, lines[len(lines)-last:])
+	}
+	return "\nIts output:\n" + strings.Join(lines, "\n")
 }

@@ -19,6 +19,10 @@ type Launcher struct {
 	Always bool
 	// Required makes it an error if none starts. Otherwise the runs are then made in this process.
 	Required bool
+	// ScratchHome gives it an empty HOME.
+	ScratchHome bool
+	// Payload is for it to read in the [Hello].
+	Payload []byte
 }
 
 // isolation is whether runs are made in worker processes.
@@ -35,8 +39,8 @@ type isolation struct {
 func (r *Runner) isolates(ctx context.Context, w *worker, world *sim.World) (bool, error) {
 	i := &r.isolation
 	i.once.Do(func() {
-		// A real server belongs to this process.
-		if i.launcher == nil || r.scenario.Backend != backend.Fake {
+		// A worker has to start a real server of its own, which is slow.
+		if i.launcher == nil || r.scenario.Backend != backend.Fake && !i.launcher.Required {
 			return
 		}
 		if err := r.start(ctx, w); err != nil {
@@ -67,7 +71,7 @@ func (r *Runner) needsIsolation(ctx context.Context, w *worker, world *sim.World
 
 func (r *Runner) start(ctx context.Context, w *worker) (err error) {
 	if w.process == nil {
-		w.process, err = startProcess(ctx, r.isolation.launcher.Command(), helloOf(r.scenario, r.isolation.beforeSetUp.Load()))
+		w.process, err = startProcess(ctx, r.isolation.launcher, helloOf(r.scenario, r.isolation.beforeSetUp.Load(), r.isolation.launcher.Payload))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/racer/racer/internal/kube"
@@ -25,9 +26,8 @@ type process struct {
 	pipes    [2]*os.File
 	requests *gob.Encoder
 	messages *gob.Decoder
-	// slide takes its addresses to those of this process.
-	slide   uintptr
-	objects []*kube.Object
+	stacks   []model.Stack
+	objects  []*kube.Object
 	// worlds are those that it has, oldest first, and starts how it has stored them.
 	worlds []int64
 	starts map[int64]*model.Start
@@ -45,8 +45,8 @@ const (
 	keptWorlds = 8
 )
 
-func startProcess(ctx context.Context, cmd *exec.Cmd, first *hello) (_ *process, err error) {
-	p := &process{cmd: cmd, starts: map[int64]*model.Start{}}
+func startProcess(ctx context.Context, launcher *Launcher, first *Hello) (_ *process, err error) {
+	p := &process{cmd: launcher.Command(), starts: map[int64]*model.Start{}}
 	if p.dog, err = watchdog.Start("racer-worker-"); err != nil {
 		return nil, err
 	}
@@ -56,6 +56,9 @@ func startProcess(ctx context.Context, cmd *exec.Cmd, first *hello) (_ *process,
 			p.stop()
 		}
 	}()
+	if launcher.ScratchHome {
+		p.cmd.Env = append(p.cmd.Environ(), "HOME="+p.dog.Dir)
+	}
 	if err := p.launch(); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,6 @@ func startProcess(ctx context.Context, cmd *exec.Cmd, first *hello) (_ *process,
 	if err := p.messages.Decode(&answer); err != nil {
 		return nil, errors.New("it ended before it came to the scenario")
 	}
-	p.slide = model.Anchor() - answer.Ready.Anchor
 	return p, answer.Ready.Err
 }
 
@@ -112,7 +114,7 @@ func (p *process) stop() {
 func (p *process) run(ctx context.Context, world *sim.World, plan sim.Plan) (*sim.Run, error) {
 	defer context.AfterFunc(ctx, p.kill)()
 	asked := request{WorldID: world.ID, Habits: world.Habits, Careful: world.Habits.Careful(), Plan: plan}
-	if p.starts[world.ID] == nil {
+	if !slices.Contains(p.worlds, world.ID) {
 		asked.World, p.worlds = encodeWorld(world.World), append(p.worlds, world.ID)
 		if len(p.worlds) > keptWorlds {
 			asked.Forget, p.worlds = p.worlds[:1], p.worlds[1:]
@@ -132,7 +134,7 @@ func (p *process) run(ctx context.Context, world *sim.World, plan sim.Plan) (*si
 			return p.runOf(m.End, world, steps)
 		default:
 			stored := map[kube.Ref]*kube.Object{}
-			for _, n := range m.Start {
+			for _, n := range m.Start.Objects {
 				stored[kube.RefOf(p.object(n))] = p.object(n)
 			}
 			p.starts[world.ID] = model.NewStart(stored, world.Own, world.Input)
@@ -152,6 +154,9 @@ func (p *process) receive(m *message) error {
 	if m.ForgetObjects {
 		p.objects = nil
 	}
+	for _, frames := range m.Stacks {
+		p.stacks = append(p.stacks, frames.Stack())
+	}
 	objects, err := decodeObjects(m.Objects)
 	p.objects = append(p.objects, objects...)
 	return err
@@ -164,15 +169,15 @@ func (p *process) object(n int) *kube.Object {
 	return p.objects[n-1]
 }
 
-func (p *process) relocate(stack model.Stack) {
-	for i := range stack {
-		stack[i] += p.slide
+func (p *process) restoreStack(call *model.Call) {
+	if call != nil && len(call.Stack) > 0 {
+		call.Stack = p.stacks[call.Stack[0]-1]
 	}
 }
 
 func (p *process) stepOf(sent *wireStep) *model.Step {
 	step := &sent.Step
-	p.relocate(step.Stack)
+	p.restoreStack(&step.Call)
 	for _, n := range sent.Objects {
 		step.Objects = append(step.Objects, p.object(n))
 	}
@@ -196,9 +201,7 @@ func (p *process) runOf(end *wireEnd, world *sim.World, steps []*model.Step) (*s
 	for _, i := range end.Opened {
 		run.Openings[i].Step = steps[run.Openings[i].Index]
 	}
-	if run.Late != nil {
-		p.relocate(run.Late.Stack)
-	}
+	p.restoreStack(run.Late)
 	if end.Failed {
 		return nil, &EndedError{fmt.Errorf("code of the scenario has failed the test, in a worker process%s", p.outputTail()), run.History}
 	}

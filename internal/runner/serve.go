@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 
-	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
@@ -28,6 +26,10 @@ func IsWorker() bool { return isWorker }
 type server struct {
 	worker *sim.Worker
 	worlds map[int64]*sim.World
+	// world is that of the run under way, and starts holds what the parent has been told of each.
+	world  int64
+	starts map[int64]*model.Start
+	stacks map[uint64]uintptr
 	out    *gob.Encoder
 	// numbers holds the objects that have been sent, and sent the size of their JSON.
 	numbers map[*kube.Object]int
@@ -40,17 +42,18 @@ type server struct {
 const objectBytes = 4 << 20
 
 // Serve makes runs for the parent until that is gone, and then ends the process.
-// compile returns the scenario with that many subjects. failed reports whether its code has failed the test.
-func Serve(compile func(subjects int) (*model.Scenario, error), failed func() bool) {
+// compile returns the scenario, which the hello then completes. failed reports whether its code has failed the test.
+func Serve(compile func(*Hello) (*model.Scenario, error), failed func() bool) {
 	ctx, in := context.Background(), gob.NewDecoder(os.NewFile(3, "requests"))
 	s := &server{worlds: map[int64]*sim.World{}, out: gob.NewEncoder(os.NewFile(4, "messages")), numbers: map[*kube.Object]int{}}
-	var first hello
+	s.starts, s.stacks = map[int64]*model.Start{}, map[uint64]uintptr{}
+	var first Hello
 	orExit(in.Decode(&first))
-	s.next.Ready = &ready{Anchor: model.Anchor(), Err: encodeError(s.open(ctx, &first, compile))}
+	s.next.Ready = &ready{Err: encodeError(s.open(ctx, &first, compile))}
 	for s.send(); ; s.send() {
 		var asked request
 		orExit(in.Decode(&asked))
-		end := endOf(s.run(ctx, &asked))
+		end := s.endOf(s.run(ctx, &asked))
 		end.Careful, end.Failed = asked.Habits.Careful(), failed()
 		s.next.End = end
 	}
@@ -63,23 +66,18 @@ func orExit(err error) {
 	}
 }
 
-func (s *server) open(ctx context.Context, first *hello, compile func(int) (*model.Scenario, error)) error {
-	scenario, err := compile(first.Subjects)
+func (s *server) open(ctx context.Context, first *Hello, compile func(*Hello) (*model.Scenario, error)) error {
+	scenario, err := compile(first)
 	if err != nil {
 		return err
 	}
-	scenario.Switches, scenario.Backend, scenario.CRDs, scenario.Implied = first.Switches, backend.Fake, nil, nil
-	for _, data := range first.CRDs {
-		crd := &backend.CRD{}
-		if err := json.Unmarshal(data, crd); err != nil {
-			return err
-		}
-		scenario.CRDs = append(scenario.CRDs, crd)
+	if err := first.complete(scenario); err != nil {
+		return err
 	}
 	if s.worker, err = sim.NewWorker(ctx, scenario); err != nil {
 		return err
 	}
-	s.worker.Began = func(h *model.History) { h.Follow(s.sendStep) }
+	s.worker.Began = s.begin
 	if err := s.worker.Cluster.Install(ctx, scenario.CRDs); err != nil || first.SetUp == nil {
 		return err
 	}
@@ -94,6 +92,7 @@ func (s *server) open(ctx context.Context, first *hello, compile func(int) (*mod
 func (s *server) run(ctx context.Context, asked *request) (*sim.Run, error) {
 	for _, id := range asked.Forget {
 		delete(s.worlds, id)
+		delete(s.starts, id)
 	}
 	if s.sent > objectBytes {
 		clear(s.numbers)
@@ -108,16 +107,35 @@ func (s *server) run(ctx context.Context, asked *request) (*sim.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, o := range s.worlds[asked.WorldID].Start().Objects {
-			s.next.Start = append(s.next.Start, s.number(o))
-		}
-		s.send()
 	}
 	world := s.worlds[asked.WorldID]
+	s.world = asked.WorldID
 	if world.Habits = asked.Habits; asked.Careful {
 		world.Habits.TakeCare()
 	}
 	return s.worker.Run(ctx, world, asked.Plan)
+}
+
+func (s *server) begin(h *model.History) {
+	if s.starts[s.world] != h.Start {
+		s.starts[s.world], s.next.Start = h.Start, &wireStart{}
+		for _, o := range h.Start.Objects {
+			s.next.Start.Objects = append(s.next.Start.Objects, s.number(o))
+		}
+		s.send()
+	}
+	h.Follow(s.sendStep)
+}
+
+func (s *server) numberStack(call *model.Call) {
+	if call == nil || len(call.Stack) == 0 {
+		return
+	}
+	key := call.Stack.Key()
+	if s.stacks[key] == 0 {
+		s.stacks[key], s.next.Stacks = uintptr(len(s.stacks)+1), append(s.next.Stacks, call.Stack.Frames())
+	}
+	call.Stack = model.Stack{s.stacks[key]}
 }
 
 func (s *server) send() {
@@ -136,6 +154,7 @@ func (s *server) number(o *kube.Object) int {
 func (s *server) sendStep(step *model.Step) {
 	sent := &wireStep{Step: *step}
 	sent.Step.Objects, sent.Step.Changes = nil, nil
+	s.numberStack(&sent.Step.Call)
 	for _, o := range step.Objects {
 		sent.Objects = append(sent.Objects, s.number(o))
 	}
@@ -147,7 +166,7 @@ func (s *server) sendStep(step *model.Step) {
 }
 
 // endOf takes the run apart.
-func endOf(run *sim.Run, err error) *wireEnd {
+func (s *server) endOf(run *sim.Run, err error) *wireEnd {
 	end := &wireEnd{Run: run, Err: encodeError(err), CPU: cpuTime()}
 	if code, ok := errors.AsType[*sim.CodeError](err); ok {
 		end.Hook, end.Err = code.Hook, encodeError(code.Err)
@@ -156,6 +175,7 @@ func endOf(run *sim.Run, err error) *wireEnd {
 		return end
 	}
 	end.Steps, run.History, run.Unplayed = len(run.Steps), bare(run.History), encodeError(run.Unplayed)
+	s.numberStack(run.Late)
 	for i := range run.Openings {
 		if run.Openings[i].Step != nil {
 			end.Opened, run.Openings[i].Step = append(end.Opened, i), nil

@@ -9,6 +9,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
@@ -17,35 +18,60 @@ import (
 
 // A worker process and its parent talk in gob, over two pipes. Steps are sent as they happen, so that those of a run which crashes are not lost.
 
-// hello is the parent's first message: all that a search or a replay may have changed in the scenario.
-type hello struct {
+// Hello is the parent's first message: all of the scenario that a search or a replay may have changed, or that a worker cannot know.
+type Hello struct {
 	// CRDs are in JSON.
-	CRDs     []json.RawMessage
-	Subjects int
-	Switches model.Switches
+	CRDs []json.RawMessage
+	// Subjects holds their names.
+	Subjects           []string
+	Backend            string
+	Switches           model.Switches
+	Operator           model.Operator
+	Attempts, MaxCalls int
+	Timeout            time.Duration
 	// SetUp is the world to run the scenario's set-up in, or nil.
 	SetUp *wireWorld
+	// Payload is the launcher's.
+	Payload []byte
 }
 
-func helloOf(scenario *model.Scenario, beforeSetUp *model.World) *hello {
-	h := &hello{Subjects: len(scenario.Subjects), Switches: scenario.Switches}
-	for _, crd := range scenario.AllCRDs() {
+func helloOf(s *model.Scenario, beforeSetUp *model.World, payload []byte) *Hello {
+	h := &Hello{Backend: s.Backend, Switches: s.Switches, Operator: s.Operator, Attempts: s.Attempts, MaxCalls: s.MaxCalls, Timeout: s.Timeout, Payload: payload}
+	for _, subject := range s.Subjects {
+		h.Subjects = append(h.Subjects, subject.Name)
+	}
+	for _, crd := range s.AllCRDs() {
 		h.CRDs = append(h.CRDs, kube.JSON(crd))
 	}
-	if beforeSetUp != nil && scenario.Setup != nil {
+	if beforeSetUp != nil && s.Setup != nil {
 		h.SetUp = encodeWorld(*beforeSetUp)
 	}
 	return h
 }
 
+func (h *Hello) complete(s *model.Scenario) error {
+	s.Backend, s.Switches, s.Operator, s.Attempts, s.MaxCalls, s.Timeout = h.Backend, h.Switches, h.Operator, h.Attempts, h.MaxCalls, h.Timeout
+	s.CRDs, s.Implied = make([]*backend.CRD, len(h.CRDs)), nil
+	for i, data := range h.CRDs {
+		if err := json.Unmarshal(data, &s.CRDs[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 type wireWorld struct {
-	Given []json.RawMessage
-	Own   []kube.Ref
-	Input json.RawMessage
+	Given, Installed []json.RawMessage
+	Steps            []string
+	Own              []kube.Ref
+	Input            json.RawMessage
 }
 
 func encodeWorld(world model.World) *wireWorld {
-	encoded := &wireWorld{Own: world.Own, Input: world.Input}
+	encoded := &wireWorld{Own: world.Own, Input: world.Input, Steps: world.Steps}
+	for _, o := range world.Installed {
+		encoded.Installed = append(encoded.Installed, kube.JSON(o))
+	}
 	for _, o := range world.Given {
 		encoded.Given = append(encoded.Given, kube.JSON(o))
 	}
@@ -53,8 +79,10 @@ func encodeWorld(world model.World) *wireWorld {
 }
 
 func (w *wireWorld) decode() (world model.World, err error) {
-	world.Own, world.Input = w.Own, w.Input
-	world.Given, err = decodeObjects(w.Given)
+	world.Own, world.Input, world.Steps = w.Own, w.Input, w.Steps
+	if world.Given, err = decodeObjects(w.Given); err == nil {
+		world.Installed, err = decodeObjects(w.Installed)
+	}
 	return world, err
 }
 
@@ -85,17 +113,18 @@ type message struct {
 	// ForgetObjects has the numbers start again.
 	ForgetObjects bool
 	Objects       []json.RawMessage
-	// At most one of these is set. Start, the given objects as they are stored, precedes a world's first run.
+	// Stacks are likewise sent once. A stack in a call is then its number alone.
+	Stacks []model.Frames
+	// At most one of these is set. Start, the given objects as they are stored, precedes a run unless the last of its world had the same.
 	Ready *ready
-	Start []int
+	Start *wireStart
 	Step  *wireStep
 	End   *wireEnd
 }
 
-type ready struct {
-	Anchor uintptr
-	Err    error
-}
+type ready struct{ Err error }
+
+type wireStart struct{ Objects []int }
 
 type wireStep struct {
 	// Step has no objects.
@@ -118,7 +147,7 @@ type wireEnd struct {
 	Careful bool
 	// Failed is set once the test that the worker is in has failed.
 	Failed bool
-	// Hook is set if the error is that of a Change.
+	// Hook is set if the error is that of a step.
 	Hook string
 	// CPU is the process's time so far.
 	CPU time.Duration

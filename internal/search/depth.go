@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,41 +18,48 @@ const (
 	heavyBatch = 16
 )
 
-// depthOne runs the one-move schedules of the plain world, likeliest first.
-func (s *search) depthOne(ctx context.Context, w *knownWorld) error {
-	all := s.firstMoves(w)
-	first := s.mine(all)
-	s.tally.othersHaveWork = len(first) < len(all)
-	bundles := s.bundle(slices.DeleteFunc(first, func(c model.Candidate) bool {
-		if s.equivalent(c) {
-			s.tally.Coverage.Equivalent += max(1, len(c.Move.Parts))
-		}
-		return s.equivalent(c)
-	}))
-	for _, bundle := range bundles {
-		s.tally.Coverage.Left += len(bundle)
+// depthOne runs the one-move schedules of the hand-made worlds, likeliest first in each, and the worlds in turn.
+func (s *search) depthOne(ctx context.Context, worlds []*knownWorld) error {
+	type placed struct {
+		task  task
+		place float64
 	}
-	s.tally.gridOf, s.tally.investigating = w, 0
-	defer func() { s.tally.gridOf = nil }()
+	var all []placed
+	for i, moves := range s.firstMoves(worlds) {
+		w, first := worlds[i], s.mine(moves)
+		s.tally.othersHaveWork = s.tally.othersHaveWork || len(first) < len(moves)
+		bundles := s.bundle(slices.DeleteFunc(first, func(c model.Candidate) bool {
+			if s.equivalent(c) {
+				s.tally.Coverage.Equivalent += max(1, len(c.Move.Parts))
+			}
+			return s.equivalent(c)
+		}))
+		for n, bundle := range bundles {
+			s.tally.Coverage.Left += len(bundle)
+			all = append(all, placed{func(session *session) error { return session.tryBundle(w, bundle) }, float64(n) / float64(len(bundles))})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
+	s.tally.inGrid, s.tally.investigating = true, 0
+	defer func() { s.tally.inGrid = false }()
 	s.report(func(status *Status) {
 		status.Left, s.firstMovesBegan, s.firstMovesTotal = s.tally.Coverage.Left, time.Now(), s.tally.Coverage.Left
 	})
 	// A finding is looked into when its batch ends, which for the likeliest should be soon.
 	// Another process is mostly idle, so many of its runs go at once.
 	size := firstBatch
-	if w.undisturbed.External() {
+	if worlds[0].undisturbed.External() {
 		size = heavyBatch
 	}
-	for len(bundles) > 0 {
-		batch := bundles[:min(size, len(bundles))]
-		tasks := make([]task, len(batch))
-		for i, bundle := range batch {
-			tasks[i] = func(n *session) error { return n.tryBundle(w, bundle) }
+	for len(all) > 0 {
+		tasks := make([]task, min(size, len(all)))
+		for i := range tasks {
+			tasks[i] = all[i].task
 		}
-		if done, err := s.runBatch(ctx, tasks); err != nil || done < len(batch) {
+		if done, err := s.runBatch(ctx, tasks); err != nil || done < len(tasks) {
 			return err
 		}
-		bundles, size = bundles[len(batch):], min(2*size, lightBatch)
+		all, size = all[len(tasks):], min(2*size, lightBatch)
 	}
 	s.tally.Coverage.Depth = 1
 	return nil

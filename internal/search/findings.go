@@ -50,7 +50,7 @@ func (y *tally) add(found *evidence, cause explain.Cause) {
 func caseOf(scenario *model.Scenario, found *evidence) *reports.Case {
 	world := found.world.stored
 	stored := &reports.Case{
-		CRDs: encodeAll(scenario.CRDs), Given: encodeAll(world.Given), Input: world.Input, Schedule: storedSchedule(found.Run.Schedule),
+		CRDs: encodeAll(scenario.CRDs), Given: encodeAll(world.Given), Input: world.Input, World: world.Name, Steps: world.Steps, Schedule: storedSchedule(found.Run.Schedule),
 		Collector: scenario.Collector, Faults: scenario.Faults, ProtectStrangers: scenario.ProtectStrangers,
 		Workloads: scenario.Workloads, WorldSeed: world.Seed,
 	}

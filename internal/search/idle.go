@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -75,4 +76,38 @@ func missingObject(run *sim.Run) string {
 		return ""
 	}
 	return fmt.Sprintf("its %s finds nothing. If it needs that object, add it to the given ones", describeCall(&step.Call))
+}
+
+func (y *tally) noteHandMade(steps []*knownWorld) {
+	y.raced = append(y.raced, steps[max(0, slices.IndexFunc(steps, func(w *knownWorld) bool { return storesWrite(w.undisturbed) }))])
+}
+
+func (y *tally) checkThatWorkWasRaced() {
+	if y.Schedules == 0 || y.options.Writes != nil && len(y.options.Writes) == 0 && !y.wrote {
+		// A project that has no call that writes has no work to get to.
+		return
+	}
+	for _, w := range y.raced {
+		reason := idleReason(y.scenario, w.undisturbed, y.stored[w.stored.Name])
+		switch {
+		case reason == "":
+		case len(y.raced) > 1 && len(y.stored) > 0 && cmp.Or(finalError(w.undisturbed), refusedWrite(w.undisturbed), missingObject(w.undisturbed)) == "":
+			// Not each of a project's kinds needs work.
+			y.Notes = append(y.Notes, "The subject writes nothing for "+w.stored.Name+".")
+		default:
+			y.trouble(w.label(false) + reason)
+		}
+	}
+}
+
+// noteUnreached lists the calls of the subject's source that no run made.
+func (y *tally) noteUnreached() {
+	y.Coverage.Writes = len(y.options.Writes)
+	for _, call := range y.options.Writes {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(y.reached)), func(made *terms.Source) bool {
+			return made != nil && made.File == call.File && made.Line >= call.Line && made.Line <= call.EndLine
+		}) {
+			y.Coverage.Unreached = append(y.Coverage.Unreached, call.Source)
+		}
+	}
 }

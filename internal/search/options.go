@@ -22,6 +22,12 @@ type Options struct {
 	Duration time.Duration
 	// Fuzzing lets the duration end the search anywhere, with a pass.
 	Fuzzing bool
+	// Whole makes a search that any budget cuts short inconclusive.
+	Whole bool
+	// Writes, if not nil, are the calls in the subject's source that write to the cluster.
+	Writes []WriteCall
+	// Unrepeatable, if set, is called if the subject fails when it is run for the second time.
+	Unrepeatable func()
 	// Known, if set, tells the findings that a baseline lists.
 	Known func(reports.Finding) bool
 	// Deadline, unless zero, is when the search has to be over whatever the user wants. To meet it is no pass.
@@ -91,4 +97,10 @@ func (o *Options) depthOf(plan model.Schedule) int {
 
 func (o *Options) isNews(f reports.Finding) bool {
 	return f.Allowed == "" && (o.Known == nil || !o.Known(f))
+}
+
+// WriteCall is a call in the subject's source, from its first line to its last.
+type WriteCall struct {
+	terms.Source
+	EndLine int
 }

@@ -45,7 +45,7 @@ func SearchInstead(ctx context.Context, scenario *model.Scenario, trace *reports
 		return nil, err
 	}
 	small.CollectorInGaps = small.CollectorInGaps || scheduleOf(trace.Case.Schedule).Has(terms.MoveCollect)
-	small.Generate = nil
+	small.Generate, options.Writes = nil, nil
 	whole := small
 	whole.CRDs, whole.Implied = scenario.CRDs, scenario.Implied
 	small.Plain, small.Setup = &world, nil

@@ -70,6 +70,10 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 
 // openCase returns the world and the schedule of a case, with the values of Secrets back in them.
 func openCase(ctx context.Context, scenario *model.Scenario, stored *reports.Case) (model.World, model.Schedule, error) {
+	if i := slices.IndexFunc(scenario.Others, func(w model.World) bool { return w.Name == stored.World }); i >= 0 {
+		scenario.Plain = &scenario.Others[i]
+	}
+	scenario.Others = nil
 	var whole *model.World
 	if len(stored.Secrets) > 0 {
 		source, err := worldOf(ctx, scenario, stored.WorldSeed)
@@ -92,7 +96,11 @@ func openCase(ctx context.Context, scenario *model.Scenario, stored *reports.Cas
 
 // adoptCase gives the scenario the CRDs and switches that the case needs, and returns its world.
 func adoptCase(scenario *model.Scenario, stored *reports.Case, plan model.Schedule) (model.World, error) {
-	world := model.World{Own: stored.Own, Input: stored.Input}
+	world := model.World{Own: stored.Own, Input: stored.Input, Name: stored.World, Steps: stored.Steps}
+	if len(world.Steps) == 0 && scenario.Plain != nil {
+		// Older traces do not name the Change.
+		world.Steps = scenario.Plain.Steps
+	}
 	if rivalMoves := len(plan.RivalMoves()); rivalMoves > MaxDepth {
 		return world, fmt.Errorf("it has %d moves of the rival, and the limit is %d", rivalMoves, MaxDepth)
 	}

@@ -17,16 +17,24 @@ import (
 // Most one-move schedules repeat another: the same lines of the subject meet the same
 // move on a like object, or on another field. Unless a search is small or exhaustive, a few stand for the rest.
 
-// firstMoves returns the one-move schedules to run, likeliest first.
-func (s *search) firstMoves(w *knownWorld) []model.Candidate {
+// firstMoves returns the one-move schedules to run in each world, likeliest first.
+func (s *search) firstMoves(worlds []*knownWorld) [][]model.Candidate {
+	moves, calls := make([][]model.Candidate, len(worlds)), 0
 	if !s.options.Exhaustive && !s.options.EveryGap {
-		kept := s.representatives(w)
-		if !isSmall(w.undisturbed, kept, s.tally.Coverage.Represented) {
-			return kept
+		for i, w := range worlds {
+			before := s.tally.Coverage.Represented
+			moves[i] = s.representatives(w)
+			calls += callsOfAll(w.undisturbed, moves[i], s.tally.Coverage.Represented-before)
+		}
+		if calls > smallSearch {
+			return moves
 		}
 		s.options.Exhaustive, s.tally.Coverage.Represented = true, 0
 	}
-	return s.candidates(w, w.undisturbed)
+	for i, w := range worlds {
+		moves[i] = s.candidates(w, w.undisturbed)
+	}
+	return moves
 }
 
 // smallSearch is how many calls all first moves may take for none to stand in for another: a few seconds' worth.
@@ -42,7 +50,7 @@ func AsIfLarge() (restore func()) {
 	return func() { smallSearch = usual }
 }
 
-func isSmall(undisturbed *sim.Run, kept []model.Candidate, left int) bool {
+func callsOfAll(undisturbed *sim.Run, kept []model.Candidate, left int) int {
 	moves, calls := left, len(undisturbed.Steps)
 	for _, c := range kept {
 		moves += max(1, len(c.Move.Parts)) * (1 + c.StandsFor)
@@ -53,7 +61,7 @@ func isSmall(undisturbed *sim.Run, kept []model.Candidate, left int) bool {
 	case undisturbed.Woken:
 		calls *= controllerCall
 	}
-	return moves*calls <= smallSearch
+	return moves * calls
 }
 
 func (s *search) representatives(w *knownWorld) []model.Candidate {

@@ -76,6 +76,8 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 		s.tally.trouble(s.deadlineReason())
 	case s.budget.expired.Load() && s.tally.Schedules == 0:
 		s.tally.Notes = append(s.tally.Notes, s.budget.tooShortNote())
+	case s.options.Whole && s.tally.Coverage.Left > 0:
+		s.tally.outOfTime = "the budget ran out before the search had ended" + s.whatIsLeft() + ". A part of a search is no pass"
 	case s.ranOutOfTime():
 		s.tally.outOfTime = "the time ran out before the default search had ended" + s.whatIsLeft() +
 			". A slower machine would test less, so this is no pass: give the search more time, or a budget of runs"
@@ -128,6 +130,9 @@ func (s *search) open(ctx context.Context) error {
 		return inputError{err}
 	}
 	s.budget.perRun = s.runner.PerRun
+	if s.scenario.Installed, err = s.runner.Cluster().Scoped(ctx, s.scenario.Installed); err != nil {
+		return err
+	}
 	// A set-up or the subject may yet install the kinds that are not known now.
 	_, err = s.resolveKinds()
 	return err
@@ -140,21 +145,20 @@ func (s *search) growFor(ctx context.Context, w *knownWorld) error {
 func (s *search) explore(ctx context.Context) error {
 	var streams []stream
 	if s.scenario.Plain != nil {
-		w, err := s.preparePlain(ctx)
-		if w == nil || err != nil {
+		worlds, err := s.prepareHandMade(ctx)
+		if len(worlds) == 0 || err != nil {
 			return err
 		}
 		if s.options.Picks != nil {
-			_, err := s.runBatch(ctx, []task{s.walk(w, s.options.Picks, 1, nil)})
+			_, err := s.runBatch(ctx, []task{s.walk(worlds[len(worlds)-1], s.options.Picks, 1, nil)})
 			return err
 		}
-		if !s.options.Generated {
-			s.tally.first = w.undisturbed
-		}
-		if err := s.depthOne(ctx, w); err != nil || s.tally.Coverage.Depth == 0 {
+		if err := s.depthOne(ctx, worlds); err != nil || s.tally.Coverage.Depth == 0 {
 			return err
 		}
-		streams = s.deeper(w)
+		for _, w := range worlds {
+			streams = append(streams, s.deeper(w)...)
+		}
 	} else if err := s.refuseUnknownKinds(); err != nil {
 		return err
 	}
@@ -165,52 +169,6 @@ func (s *search) explore(ctx context.Context) error {
 		streams = append(streams, s.worlds())
 	}
 	return s.drain(ctx, streams)
-}
-
-// preparePlain returns the hand-made world, or nil if it cannot be raced.
-func (s *search) preparePlain(ctx context.Context) (*knownWorld, error) {
-	world, err := s.setUp(ctx, *s.scenario.Plain)
-	if err != nil {
-		return nil, err
-	}
-	if world, err = s.installGivenCRDs(ctx, world); err != nil {
-		return nil, err
-	}
-	w, err := s.prepare(ctx, world, s.options.Generated, runner.Undisturbed)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.refuseUnknownKinds(); err != nil {
-		return nil, err
-	}
-	if s.options.Picks == nil {
-		if err := s.growFor(ctx, w); err != nil {
-			return nil, err
-		}
-	}
-	return s.admit(ctx, w)
-}
-
-// admit judges the undisturbed run, and returns the world if schedules can be judged in it.
-func (s *search) admit(ctx context.Context, w *knownWorld) (*knownWorld, error) {
-	s.tally.noteWorld(w)
-	t, err := s.assess(s.sourceFor(ctx, w), w.undisturbed)
-	if err != nil {
-		return nil, err
-	}
-	t.trouble = ""
-	if err := s.fold(ctx, t); err != nil {
-		return nil, err
-	}
-	reason := w.unfit()
-	if reason == "" {
-		return w, nil
-	}
-	// A reconciler that never settles is a finding, and needs no excuse.
-	if w.undisturbed.Ending != model.Unsettled || len(s.tally.Kinds()) == 0 {
-		s.tally.trouble(reason)
-	}
-	return nil, nil
 }
 
 // installGivenCRDs moves the CRDs that a set-up made to the scenario's own.

@@ -25,7 +25,7 @@ type shrinking struct {
 
 func (s *search) newShrinking(ctx context.Context, w *knownWorld, plan model.Schedule, seen suspect) *shrinking {
 	k := &shrinking{search: s, ctx: ctx, seen: seen, world: w}
-	k.Shrinker = explain.Shrinker{World: w.stored.World, Schedule: plan, FirstSchedule: k.firstSchedule, FirstWorld: k.firstWorld}
+	k.Shrinker = explain.Shrinker{World: w.stored.World, Schedule: plan, FirstSchedule: k.firstSchedule, FirstWorld: k.firstWorld, KeepInput: s.scenario.StepsInInput}
 	return k
 }
 

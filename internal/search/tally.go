@@ -11,7 +11,6 @@ import (
 	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/model"
-	"github.com/racer/racer/internal/sim"
 	"github.com/racer/racer/internal/terms"
 	"github.com/racer/racer/reports"
 )
@@ -41,8 +40,8 @@ type tally struct {
 	flaky map[explain.Cause]string
 	// lines holds where the subject makes the calls that are alike.
 	lines map[string][]int
-	// gridOf is the world whose one-move schedules are being run.
-	gridOf      *knownWorld
+	// inGrid is set while the one-move schedules of the hand-made worlds are being run.
+	inGrid      bool
 	gaps        map[model.Gap]bool
 	moves       map[string]bool
 	unplayed    map[string]error
@@ -56,12 +55,15 @@ type tally struct {
 	vanished      int
 	firstVanished error
 
-	// first is the undisturbed run of a world that a whole search raced: one with work to do, if any had.
-	first                *sim.Run
-	plain, wrote, stored bool
-	othersHaveWork       bool
-	unfitWorlds          int
-	firstUnfit           string
+	// raced holds, for each hand-made world and for the generated ones, a step or a world with work to do if any had.
+	raced []*knownWorld
+	// stored holds the names of the worlds in which the subject got to its work.
+	stored         map[string]bool
+	reached        map[*terms.Source]bool
+	plain, wrote   bool
+	othersHaveWork bool
+	unfitWorlds    int
+	firstUnfit     string
 	// outOfTime is the reason of a search that its duration cut short, unless it found something.
 	outOfTime     string
 	investigating time.Duration
@@ -73,7 +75,7 @@ func newTally(scenario *model.Scenario, options *Options) *tally {
 		scenario: scenario, options: options, plain: scenario.Plain != nil && options.Picks == nil,
 		byCause: map[explain.Cause]*confirmed{}, announced: map[explain.Cause]bool{}, flaky: map[explain.Cause]string{}, lines: map[string][]int{},
 		gaps: map[model.Gap]bool{}, moves: map[string]bool{}, unplayed: map[string]error{},
-		acquittals: map[check.Rule]int{}, protecting: map[int]bool{},
+		acquittals: map[check.Rule]int{}, protecting: map[int]bool{}, stored: map[string]bool{}, reached: map[*terms.Source]bool{},
 	}
 }
 
@@ -98,7 +100,13 @@ func (y *tally) noteMask(mask model.Mask) {
 
 // count adds all of a trial but its findings.
 func (y *tally) count(t *trial) {
-	y.wrote, y.stored = y.wrote || t.wrote, y.stored || t.stored
+	y.wrote = y.wrote || t.wrote
+	if t.stored {
+		y.stored[t.world.stored.Name] = true
+	}
+	for _, source := range t.reached {
+		y.reached[source] = true
+	}
 	y.unsupported = appendNew(y.unsupported, t.unsupported...)
 	y.Notes = appendNew(y.Notes, t.notes...)
 	if t.trouble != "" {
@@ -116,7 +124,7 @@ func (y *tally) count(t *trial) {
 	if len(t.schedule) == 0 {
 		return
 	}
-	if y.gridOf == t.world && len(t.schedule) == 1 {
+	if y.inGrid && len(t.schedule) == 1 {
 		y.addCell(t)
 	}
 	if t.unplayed != nil {
@@ -131,7 +139,7 @@ func (y *tally) count(t *trial) {
 	y.Cost.Conflicts += t.conflicts
 	y.Cost.Attempts += t.attempts
 	y.Cost.MostAttempts = max(y.Cost.MostAttempts, t.attempts)
-	if y.gridOf == t.world || !y.plain && len(y.moves) < 10*maxCells {
+	if y.inGrid || !y.plain && len(y.moves) < 10*maxCells {
 		for _, event := range t.schedule {
 			y.gaps[event.Gap], y.moves[event.Move.Key()] = true, true
 		}
@@ -140,7 +148,7 @@ func (y *tally) count(t *trial) {
 
 func (y *tally) addCell(t *trial) {
 	event := t.schedule[0]
-	cell := reports.Cell{Gap: event.Gap.String(), Move: event.Move.String(), Outcome: reports.Passed}
+	cell := reports.Cell{Gap: t.world.label(true) + event.Gap.String(), Move: event.Move.String(), Outcome: reports.Passed}
 	switch {
 	case t.unplayed != nil, t.trouble != "":
 		cell.Outcome = reports.Skipped
@@ -161,8 +169,8 @@ func (y *tally) addWorld(report *worldReport) {
 	if report.unfit != "" {
 		y.unfitWorlds++
 		y.firstUnfit = cmp.Or(y.firstUnfit, report.unfit)
-	} else if y.first == nil || storesWrite(report.world.undisturbed) {
-		y.first = report.world.undisturbed
+	} else if len(y.raced) == 0 || storesWrite(report.world.undisturbed) {
+		y.raced = []*knownWorld{report.world}
 	}
 }
 
@@ -203,6 +211,7 @@ func (y *tally) finish() *reports.Result {
 			y.Notes = append(y.Notes, "Also, "+reason)
 		}
 	}
+	y.noteUnreached()
 	y.nameFindings()
 	y.SortFindings()
 	for _, name := range slices.Sorted(maps.Keys(y.acquittals)) {
@@ -259,9 +268,7 @@ func (y *tally) checkThatSomethingWasTested() {
 	if y.vanished > y.Schedules {
 		y.trouble(fmt.Sprintf("most gaps of the undisturbed run never came again, so the subject does not act the same each time; for one, %v. %s", y.firstVanished, resetAdvice))
 	}
-	if y.first != nil && y.Schedules > 0 {
-		y.trouble(idleReason(y.scenario, y.first, y.stored))
-	}
+	y.checkThatWorkWasRaced()
 	switch {
 	case y.Schedules > 0 && y.stuck >= y.Schedules:
 		y.trouble("the subject waits for ever in every schedule, so none could be judged")

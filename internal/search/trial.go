@@ -29,6 +29,8 @@ type trial struct {
 	conflicts, attempts int
 	// wrote is set if the subject tried to write, and stored if it got to its work.
 	wrote, stored bool
+	// reached holds the lines from which the subject tried to write, where a report is to tell of them.
+	reached []*terms.Source
 	// protecting holds the indices of the protections that picked something.
 	protecting []int
 	// trouble says why the schedule could not be judged.
@@ -65,7 +67,7 @@ func (t *trial) passed() bool {
 
 // extensible reports whether further moves could show something new. What is allowed does not stop that.
 func (t *trial) extensible() bool {
-	return t.unplayed == nil && t.trouble == "" && !slices.ContainsFunc(t.found, func(s suspect) bool { return s.cause.Allowed == "" })
+	return t.unplayed == nil && t.trouble == "" && !slices.ContainsFunc(t.found, func(s suspect) bool { return s.cause.Allowed == "" && s.cause.Kind != terms.Forbidden })
 }
 
 // try runs a schedule and judges it. What it shows may be only that the run and its
@@ -99,7 +101,7 @@ func (s *search) assess(source *controlSource, run *sim.Run) (*trial, error) {
 	w := source.world
 	t := s.newTrial(w, run)
 	// A panic or a hang is no less real for having cut the schedule short, and shows under the shorter one too.
-	if t.trouble != "" || t.unplayed != nil || len(run.Schedule) == 0 && run.Ending >= model.Panicked {
+	if t.trouble != "" || t.unplayed != nil || len(run.Schedule) == 0 && run.Ending >= model.Panicked && !run.BrokenByStep() {
 		return t, nil //nolint:nilerr // The trial carries the reason.
 	}
 	source.drawn, source.panicked = nil, nil
@@ -146,6 +148,14 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 		if step.Paged && step.Verb == terms.List {
 			t.notes = appendNew(t.notes, unusedPage(run, step))
 		}
+	}
+	for _, step := range run.Steps {
+		if s.options.Writes != nil && step.Actor == terms.Subject && step.Writes() && !slices.Contains(t.reached, step.Stack.Source()) {
+			t.reached = append(t.reached, step.Stack.Source())
+		}
+	}
+	for _, address := range run.Dialled {
+		t.notes = appendNew(t.notes, "The subject dialled "+address+", which failed, since it gets no network.")
 	}
 	for i, selector := range s.scenario.Protect {
 		if !s.tally.protecting[i] && picksIn(selector, run.History) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/racer/racer/internal/explain"
@@ -28,6 +29,8 @@ type knownWorld struct {
 	widenings int
 	// erratic says how the undisturbed runs differed, if racer cannot follow that.
 	erratic string
+	// secondRunFailed is set if the first went well.
+	secondRunFailed bool
 	// anyOrder is set once the subject is known to make its calls in an order of its own, as that of a map.
 	anyOrder atomic.Bool
 }
@@ -64,6 +67,7 @@ func (s *search) setUp(ctx context.Context, world model.World) (model.World, err
 
 func (s *search) seed(ctx context.Context, given model.World) (world *sim.World, err error) {
 	err = s.runner.With(func(w *sim.Worker) error {
+		given.Installed = s.scenario.Installed
 		if given.Given, err = w.Cluster.Scoped(ctx, given.Given); err == nil {
 			world, err = w.Seed(ctx, given)
 		}
@@ -119,7 +123,7 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool,
 	}
 	if second.Ending != model.Finished || !madeCall(second) && madeCall(w.undisturbed) {
 		second.Detail += "\nIts first run went well. " + resetAdvice
-		w.undisturbed = second
+		w.undisturbed, w.secondRunFailed = second, true
 		return w, nil
 	}
 	w.noteOrder(second)
@@ -206,6 +210,8 @@ func madeCall(run *sim.Run) bool {
 func (w *knownWorld) unfit() string {
 	run := w.undisturbed
 	switch {
+	case run.Ending == model.Failed && len(run.Dialled) > 0:
+		return explain.Trouble(run.History, fmt.Sprintf("the subject needs the network, which it does not get: it dialled %s, and failed in every attempt: %s", strings.Join(run.Dialled, ", "), run.Detail))
 	case run.Ending == model.Failed:
 		return explain.Trouble(run.History, "the subject failed undisturbed, in every attempt: "+run.Detail)
 	case run.Ending == model.Unsettled:
@@ -215,7 +221,7 @@ func (w *knownWorld) unfit() string {
 	case run.Late != nil:
 		return lateReason(run)
 	case !madeCall(run) && run.RaceFrom > 0:
-		return explain.Trouble(run.History, "the subject made no API call after the Change, so there was nothing to race; does it watch what that changes?")
+		return explain.Trouble(run.History, "the subject made no API call after "+run.UserSteps[len(run.UserSteps)-1].Name+", so there was nothing to race; does it watch what that changes?")
 	case !madeCall(run):
 		return explain.Trouble(run.History, "the subject made no API call on any object, so there was nothing to race; does it use the client or kubeconfig that racer gave it?"+run.Detail)
 	case w.erratic != "":

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/terms"
@@ -115,10 +116,13 @@ func (c *calls) serve(m *member, q *gate.Request, contested bool) {
 		direction.Reversed = n%2 == 0
 		m.shuffled[q.Alike()]++
 	}
-	raced := q.Actor == terms.Subject
+	raced := q.Actor == terms.Subject && !q.Webhook
 	opening := model.Opening{Gap: q.Gap, Footprint: q.Footprint(), Contested: contested && !q.Informer, Fresh: q.Fresh}
 	if q.Cached && c.scenario.StaleReads && !q.OwnCache() && !m.resident() && raced {
 		direction.View, opening.Lags, opening.Midway = m.cache.serve(c.History, &q.Call)
+	}
+	if q.Cached && !q.Local && q.Verb == terms.List && m.resident() {
+		direction.View = c.deferred.kinds[kube.KindOf(q.Object)]
 	}
 	opening.Collectable = c.scenario.CollectorInGaps && len(c.cluster.garbage()) > 0
 	if c.plan.Guard != nil && raced {

@@ -3,6 +3,8 @@ package sim
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/gate"
@@ -15,6 +17,8 @@ type deferred struct {
 	requests map[*gate.Request]bool
 	events   map[*gate.Event]bool
 	passes   map[model.Gap]bool
+	// kinds holds the kinds whose informers stand at an earlier state until the subjects are quiet.
+	kinds map[schema.GroupKind]*model.View
 	// progress holds the cluster's turn back until the subjects are quiet.
 	progress bool
 	// since is the number of steps before the latest move.
@@ -30,12 +34,12 @@ func with[K comparable](set map[K]bool, element K) map[K]bool {
 }
 
 func (d *deferred) offer(enabled []Action) []Action {
-	if len(d.requests)+len(d.events)+len(d.passes) == 0 && !d.progress {
+	if len(d.requests)+len(d.events)+len(d.passes)+len(d.kinds) == 0 && !d.progress {
 		return enabled
 	}
 	if d.circling() {
 		return append(enabled, Action{Kind: EndDeferrals, do: func() {
-			d.calls.lastThread, d.requests, d.events, d.passes, d.progress = 0, nil, nil, nil, false
+			d.calls.lastThread, d.requests, d.events, d.passes, d.kinds, d.progress = 0, nil, nil, nil, nil, false
 		}})
 	}
 	if len(d.events)+len(d.passes) > 0 && !d.subjects.some(d.isAtWork) {
@@ -49,15 +53,21 @@ func (d *deferred) offer(enabled []Action) []Action {
 			}})
 		}
 	}
+	if len(d.kinds) > 0 {
+		enabled = append(enabled, Action{Kind: ResumeProgress, do: func() { d.kinds = nil }})
+	}
 	if d.progress {
 		enabled = append(enabled, Action{Actor: terms.Workloads, Kind: ResumeProgress, do: func() { d.progress = false }})
 	}
 	return enabled
 }
 
-// isAtWork reports whether the member may still act on what it has: a pass is under way, or a process has yet to have its moment.
+// isAtWork reports whether the member may still act on what it has: a pass is under
+// way, or a process or the retry of a call that a fault hit has yet to have its moment.
 func (d *deferred) isAtWork(m *member) bool {
-	return m.external() && d.time.idle < d.time.shortLimit() || m.woken && m.returns() && !d.time.waits(m)
+	last := d.Last((*model.Step).BySubject)
+	retries := m.resident() && last != nil && last.Fault != ""
+	return (m.external() || retries) && d.time.idle < d.time.shortLimit() || m.woken && m.returns() && !d.time.waits(m)
 }
 
 // longestDeferral is how often the subjects may write to one object while something is deferred.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/faults"
 	"github.com/racer/racer/internal/sim/rival"
@@ -82,12 +85,26 @@ func makeCollection(s *Sim, m scheduledMove) error {
 }
 
 func makeStaleRead(s *Sim, m scheduledMove) error {
+	if m.Variant == model.AfterRestart {
+		return makeStaleStart(s, m)
+	}
 	q := m.before.request
 	if q == nil {
 		return errMisplaced
 	}
 	s.calls.alter(q)
 	return s.subjects.of(q.Actor, q.Subject).cache.lag(s.History, &q.Call, m.Move)
+}
+
+// makeStaleStart restarts the subject on a server whose own cache of one kind stands where a step of the user's left it.
+func makeStaleStart(s *Sim, m scheduledMove) error {
+	subject := s.subjects.all[0]
+	if !subject.resident() || m.Count < 1 || m.Count > len(s.UserSteps) {
+		return errMisplaced
+	}
+	subject.stop(s, errCrashed)
+	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): {Before: s.UserSteps[m.Count-1].To}}
+	return nil
 }
 
 func makeShuffle(s *Sim, m scheduledMove) error {

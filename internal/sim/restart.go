@@ -62,7 +62,7 @@ func (s *Sim) mayHaveSlept() bool {
 func (s *Sim) restart(stopped []*member) {
 	before := s.Clone()
 	s.result.History, before.Restarted = before, s.History
-	s.racing = false
+	s.racing, s.policy = false, inOrder{}
 	if bubble, ok := s.clock.(*clock.Bubble); ok && !s.world.Habits.Careful() {
 		// It is about to do what it has done once.
 		bubble.Relax()

@@ -65,6 +65,15 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	}
 	s := w.newSim(ctx, world, h, plan, on)
 	s.gate.ReconcilesTakeTurns, s.result.Locks = locks, locks
+	if operator := w.scenario.Operator; operator.Admits {
+		s.gate.Webhooks = len(operator.Webhooks) > 0
+		s.gate.Users = map[terms.Actor]string{
+			terms.Subject: operator.User, terms.Rival: "rival", terms.User: "user",
+			terms.Collector: "system:serviceaccount:kube-system:generic-garbage-collector", terms.Workloads: "system:kube-controller-manager",
+		}
+	}
+	w.current.Store(s)
+	defer w.current.Store(nil)
 	s.race()
 	s.conclude()
 	if err := s.close(); err != nil {
@@ -84,20 +93,24 @@ func (s *Sim) race() {
 		s.subjects.all = append(s.subjects.all, s.subjects.newMember(gate.Caller{Actor: terms.Subject, Name: declared.Name}, declared, attempts))
 		names = append(names, declared.Name)
 	}
-	if s.scenario.Change != nil {
+	for n, name := range s.world.Steps {
 		if s.unraced(s.subjects.all); !s.going() || s.subjects.judgeEndings() != model.Finished {
+			// It did not get to the step that is raced.
+			s.RaceFrom = 0
 			return
 		}
-		if err := s.alone(terms.User, s.scenario.Change); err != nil {
-			s.fail(&CodeError{Hook: "the Change", Err: err, History: s.History})
+		from := len(s.Steps)
+		if err := s.alone(terms.User, func(ctx context.Context, access model.Access) error { return s.scenario.Step(ctx, access, n) }); err != nil {
+			s.fail(&CodeError{Hook: name, Err: err, History: s.History})
 		}
-		s.RaceFrom = len(s.Steps)
+		s.RaceFrom, s.UserSteps = len(s.Steps), append(s.UserSteps, model.UserStep{Name: name, From: from, To: len(s.Steps)})
 		s.gate.Recount()
 	}
 	s.racing = true
 	schedule, serial := follow(s, s.plan.Schedule), cmp.Or(s.plan.Serial, &Serial{Turns: []Turn{{Subjects: names}}})
+	s.policy = schedule
 	turns := &inTurns{sim: s, within: schedule, turns: serial.Turns, eager: serial.Eager}
-	// Subjects that a Change has woken go on only in their turn.
+	// Subjects that a step has woken go on only in their turn.
 	first, _ := turns.Next(nil)
 	s.Do(first)
 	s.drive(turns)
@@ -132,11 +145,16 @@ func (s *Sim) alone(actor terms.Actor, code model.Code) error {
 		err = s.Panic
 	}
 	m.stop(s, gate.ErrAttemptOver)
-	s.subjects.active, s.Ending, s.Detail, s.Panic = active, ending, detail, nil
+	s.subjects.active = active
+	if slices.ContainsFunc(s.subjects.all, func(subject *member) bool { return subject.task != nil && subject.task.session.Panicked() != nil }) {
+		// A webhook did, which is no failure of this code.
+		return nil
+	}
+	s.Ending, s.Detail, s.Panic = ending, detail, nil
 	return err
 }
 
-// CodeError is the failure of a set-up or a Change.
+// CodeError is the failure of a set-up or a step.
 type CodeError struct {
 	Hook    string
 	Err     error

@@ -33,7 +33,9 @@ type Sim struct {
 	time     *timekeeper
 	actors   []actor
 
-	// racing is set once the scenario's Change is over.
+	// policy is the one within the present turn.
+	policy Policy
+	// racing is set once the user's last step is over.
 	racing bool
 	// failure is trouble that is not the subject's, and voids the run.
 	failure error
@@ -46,6 +48,7 @@ func (w *Worker) newSim(ctx context.Context, world *World, h *model.History, pla
 	s.network, s.time = &network{Sim: s}, &timekeeper{Sim: s}
 	s.actors = []actor{s.subjects, informers{s}, s.calls, s.cluster, s.deferred, s.network, s.time}
 	plan.Describe(h)
+	s.policy = inOrder{}
 	return s
 }
 

@@ -26,7 +26,9 @@ type Worker struct {
 	members  map[gate.Caller]*subject.Access
 	hooks    map[terms.Actor]*subject.Access
 	previous previous
-	input    atomic.Pointer[json.RawMessage]
+	// current is the run under way.
+	current atomic.Pointer[Sim]
+	input   atomic.Pointer[json.RawMessage]
 }
 
 // NewWorker opens a cluster for the scenario.
@@ -37,6 +39,12 @@ func NewWorker(ctx context.Context, scenario *model.Scenario) (*Worker, error) {
 	}
 	w := &Worker{Cluster: cluster, scenario: scenario, gate: gate.New(cluster), members: map[gate.Caller]*subject.Access{}, hooks: map[terms.Actor]*subject.Access{}}
 	w.input.Store(new(json.RawMessage))
+	if scenario.Operator.Admits {
+		if err := cluster.CallWebhooks(webhooks{w}); err != nil {
+			cluster.Close()
+			return nil, err
+		}
+	}
 	return w, nil
 }
 

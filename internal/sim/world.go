@@ -56,7 +56,10 @@ var seeded atomic.Int64
 
 // Seed stores a world, whose objects must be scoped: see [backend.Cluster.Scoped].
 func (w *Worker) Seed(ctx context.Context, world model.World) (*World, error) {
-	stored, snapshot, err := w.Cluster.Seed(ctx, world.Given)
+	installed := slices.DeleteFunc(slices.Clone(world.Installed), func(o *kube.Object) bool {
+		return slices.ContainsFunc(world.Given, func(given *kube.Object) bool { return kube.RefOf(given) == kube.RefOf(o) })
+	})
+	stored, snapshot, err := w.Cluster.Seed(ctx, slices.Concat(installed, world.Given))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +86,7 @@ func (w *Worker) SetUp(ctx context.Context, before model.World) (model.World, er
 	if err := s.close(); err != nil {
 		return before, err
 	}
-	after := model.World{Own: slices.Clone(before.Own), Input: before.Input, SetUp: h}
+	after := model.World{Name: before.Name, Steps: before.Steps, Own: slices.Clone(before.Own), Input: before.Input, SetUp: h}
 	for _, ref := range h.Existing(func(kube.Ref) bool { return true }) {
 		o := h.Current(ref)
 		after.Given = append(after.Given, portable(h, o))

@@ -10,10 +10,10 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/racer/racer/internal/kubeversion"
 	"github.com/racer/racer/internal/model"
@@ -27,34 +27,39 @@ func Manager(register func(manager.Manager) error, configure func(*manager.Optio
 		if err != nil {
 			return err
 		}
-		session := gate.SessionOf(ctx)
-		session.Announce(gate.Traits{Resident: true})
-		config := rest.CopyConfig(clients.Config)
-		config.Transport = session.Transport(false)
+		gate.SessionOf(ctx).Announce(gate.Traits{Resident: true})
 		options := manager.Options{Scheme: clients.Live.Scheme()}
 		if configure != nil {
 			configure(&options)
 		}
-		confine(ctx, &options, clients.Live.RESTMapper())
-		options.Logger, options.Controller.Logger = silent, silent
-		options.Cache.HTTPClient = &http.Client{Transport: session.Transport(true)}
-		options.NewCache = scheduled(session, options.NewCache)
-		mgr, err := manager.New(config, options)
+		mgr, err := newManager(ctx, clients, clients.Config.UserAgent, options)
 		if err != nil {
 			return err
 		}
-		if err := register(observedManager{mgr, session}); err != nil {
+		if err := register(mgr); err != nil {
 			return err
 		}
 		return mgr.Start(logr.NewContext(ctx, logr.Discard()))
 	}
 }
 
+// newManager returns one whose calls all belong to the context's session.
+func newManager(ctx context.Context, clients *model.Clients, userAgent string, options manager.Options) (manager.Manager, error) {
+	session, config := gate.SessionOf(ctx), rest.CopyConfig(clients.Config)
+	config.Transport, config.UserAgent = session.Transport(false), userAgent
+	confine(ctx, &options, clients.Live.RESTMapper())
+	options.Logger, options.Controller.Logger = silent, silent
+	options.Cache.HTTPClient = &http.Client{Transport: session.Transport(true)}
+	options.NewCache = scheduled(session, options.NewCache)
+	mgr, err := manager.New(config, options)
+	return observedManager{mgr, session}, err
+}
+
 // confine overrides whatever would open a port, reach another server, or outlive the run.
 func confine(ctx context.Context, o *manager.Options, mapper meta.RESTMapper) {
 	o.LeaderElection, o.LeaderElectionConfig, o.LeaderElectionResourceLockInterface = false, nil, nil
 	o.Metrics, o.HealthProbeBindAddress, o.PprofBindAddress = metricsserver.Options{BindAddress: "0"}, "", ""
-	o.WebhookServer = closedWebhooks{webhook.NewServer(webhook.Options{})}
+	o.WebhookServer = &webhookServer{mux: http.NewServeMux(), session: gate.SessionOf(ctx)}
 	o.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil }
 	o.Client = kubeversion.WithoutLog(o.Client)
 	o.Client.HTTPClient = nil
@@ -74,13 +79,26 @@ func confine(ctx context.Context, o *manager.Options, mapper meta.RESTMapper) {
 	}
 }
 
-// closedWebhooks takes registrations and serves nothing.
-type closedWebhooks struct{ webhook.Server }
+// webhookServer is called in the process, and opens no port.
+type webhookServer struct {
+	mux     *http.ServeMux
+	session *gate.Session
+}
 
-func (closedWebhooks) Start(ctx context.Context) error {
+func (s *webhookServer) Register(path string, hook http.Handler) {
+	s.mux.Handle(path, hook)
+	s.session.Register(path)
+}
+
+func (s *webhookServer) Start(ctx context.Context) error {
+	s.session.ServeWebhooks(s.mux)
 	<-ctx.Done()
 	return nil
 }
+
+func (s *webhookServer) WebhookMux() *http.ServeMux      { return s.mux }
+func (s *webhookServer) NeedLeaderElection() bool        { return false }
+func (s *webhookServer) StartedChecker() healthz.Checker { return healthz.Ping }
 
 // A controller that recovers from a panic tells its session. This is the only hook that has the stack.
 func init() {

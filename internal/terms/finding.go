@@ -22,13 +22,14 @@ const (
 	NeverSettles       Kind = "never-settles"
 	NotWoken           Kind = "not-woken"
 	Panicked           Kind = "panicked"
+	Forbidden          Kind = "forbidden"
 )
 
 // AllKinds returns every kind of finding.
 func AllKinds() []Kind {
 	return []Kind{
 		DeletedReplacement, DeletedUnowned, LostWrite, WroteReplacement, Resurrected,
-		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked,
+		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked, Forbidden,
 	}
 }
 

@@ -15,11 +15,15 @@ import (
 
 	webv1 "github.com/racer/racer/examples/operator/api/v1"
 	"github.com/racer/racer/examples/operator/internal/controller"
+	"github.com/racer/racer/examples/operator/internal/webhook"
 )
 
-//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd rbac:roleName=website-operator paths=../... output:crd:dir=../config/crd output:rbac:dir=../config/rbac
+//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 object crd webhook rbac:roleName=website-operator paths=../... output:crd:dir=../config/crd output:rbac:dir=../config/rbac output:webhook:dir=../config/webhook
 
-var metricsAddress = flag.String("metrics-bind-address", "0", "where to serve metrics, such as :8080; 0 is nowhere")
+var (
+	metricsAddress = flag.String("metrics-bind-address", "0", "where to serve metrics, such as :8080; 0 is nowhere")
+	webhooks       = flag.Bool("webhooks", false, "serve the webhooks, which takes a certificate")
+)
 
 func main() {
 	flag.Parse()
@@ -48,6 +52,11 @@ func run(ctx context.Context) error {
 	}
 	if err := reconciler.SetupWithManager(ctx, mgr); err != nil {
 		return err
+	}
+	if *webhooks {
+		if err := webhook.SetupWithManager(mgr); err != nil {
+			return err
+		}
 	}
 	return mgr.Start(ctx)
 }

@@ -15,6 +15,8 @@ type Step struct {
 	Create []json.RawMessage `json:"create,omitempty"`
 	Patch  *Patch            `json:"patch,omitempty"`
 	Delete []terms.Ref       `json:"delete,omitempty"`
+	// Evict deletes one of the pods that this object controls, if it has any.
+	Evict *terms.Ref `json:"evict,omitempty"`
 }
 
 // Patch is a JSON merge patch of one version of an object.

@@ -101,6 +101,7 @@ func (e *Entrance) RoundTrip(request *http.Request) (*http.Response, error) {
 	if reply, elects, err := s.elect(q); err != nil {
 		return nil, err
 	} else if elects {
+		s.Needs(q.Needs)
 		return reply.Response(request), nil
 	}
 	q.Informer, q.Stack = e.informer, model.Callers()
@@ -188,6 +189,7 @@ func (s *Session) park(ctx context.Context, q *Request) error {
 // passThrough serves a request that is no step.
 func (s *Session) passThrough(q *Request) (*http.Response, error) {
 	r := s.run
+	s.Needs(q.Needs)
 	r.mu.Lock()
 	closed, resident := s.closed, s.traits.Resident
 	r.mu.Unlock()

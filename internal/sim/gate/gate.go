@@ -47,6 +47,11 @@ func New(cluster *backend.Cluster) *Gate {
 type Run struct {
 	// ReconcilesTakeTurns has each wait until it is let go. It is set before the subjects start.
 	ReconcilesTakeTurns bool
+	// Users is set if writes are admitted, and names the actors to the webhooks. Webhooks is set if the subject serves those.
+	Users    map[terms.Actor]string
+	Webhooks bool
+	// inCall is set while a call is being served.
+	inCall atomic.Bool
 
 	gate    *Gate
 	ctx     context.Context

@@ -31,7 +31,7 @@ func (r *Run) named(in *Request) *Request {
 	if unstructured.SetNestedField(content, ref.Name, "metadata", "name") != nil {
 		return in
 	}
-	named := &Request{Call: in.Call, request: in.request}
+	named := &Request{Call: in.Call, request: in.request, as: in.as}
 	named.Body, named.ContentType = kube.JSON(content), "application/json"
 	return named
 }

@@ -121,7 +121,9 @@ func (r *Run) Release(q *Request, direction Direction) *model.Step {
 		step.Attempt = q.session.attempt
 	}
 	r.serving.Lock()
-	r.Pass(q.Gap)
+	if !q.Webhook {
+		r.Pass(q.Gap)
+	}
 	r.serve(q, step, direction)
 	r.serving.Unlock()
 	if direction.Fault == terms.MoveCrash {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,6 +38,8 @@ type Request struct {
 	resource     schema.GroupVersionResource
 	generateName string
 
+	// as is who webhooks are told has made it.
+	as      string
 	session *Session
 	thread  thread
 	sent    int
@@ -88,6 +91,7 @@ func (in *Request) interpret(catalog *kube.Catalog) error {
 		return nil
 	}
 	in.resource = schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
+	in.Needs = model.Permission{Verb: info.Verb, Group: info.APIGroup, Resource: path.Join(info.Resource, info.Subresource), Namespace: info.Namespace, Name: info.Name}
 	if !Records(in.resource.GroupResource()) || slices.Contains(streams, info.Subresource) {
 		return nil
 	}
@@ -109,7 +113,7 @@ func Records(resource schema.GroupResource) bool {
 
 // withoutSelectors spares the cost of parsing what does not bear on the verb.
 func withoutSelectors(request *http.Request) *http.Request {
-	if strings.Contains(request.URL.RawQuery, "watch=") {
+	if strings.Contains(request.URL.RawQuery, "watch=") || strings.Contains(request.URL.RawQuery, "metadata.name") {
 		return request
 	}
 	return &http.Request{Method: request.Method, URL: &url.URL{Path: request.URL.Path}}
@@ -151,6 +155,9 @@ func (in *Request) describe(info *apirequest.RequestInfo, resource kube.Resource
 	}
 	reads := in.Verb == terms.Get || in.Verb == terms.List
 	in.Local = in.Local && reads
+	if in.Local {
+		in.Needs = model.Permission{}
+	}
 	if reads {
 		// Version "0" asks the server's own cache, which may lag as well.
 		fromCache := in.Local || query.Get("resourceVersion") == "0"
@@ -164,6 +171,9 @@ func (in *Request) outgoing(ctx context.Context) *http.Request {
 	// Replies are searched for UIDs, so they must not be compressed.
 	request.Header.Del("Accept-Encoding")
 	request.Header.Del("Content-Length")
+	if in.as != "" && in.User == "" {
+		request.Header.Set("Impersonate-User", in.as)
+	}
 	request.Body, request.GetBody, request.ContentLength, request.TransferEncoding = http.NoBody, nil, int64(len(in.Body)), nil
 	if len(in.Body) > 0 {
 		request.Header.Set("Content-Type", in.ContentType)

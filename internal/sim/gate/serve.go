@@ -17,6 +17,9 @@ import (
 // serve carries out one call, records it as the step, and leaves the answer in the request. The caller holds r.serving.
 func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 	fault := direction.Fault
+	if q.as = r.Users[q.Actor]; r.Users != nil {
+		defer r.inCall.Store(r.inCall.Swap(true))
+	}
 	step.Fault, step.View = fault, direction.View
 	if q.Paged && q.Verb == terms.List {
 		defer func() { r.strayed.CompareAndSwap(false, kube.ListMetaIn(q.reply.Body).Continue != "") }()
@@ -67,7 +70,7 @@ func (r *Run) recordBudgets(namespace string) {
 
 // write forwards a write and asks the cluster what it did, since a reply does not always tell.
 func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
-	ctx, h := r.ctx, r.history
+	ctx, h, steps := r.ctx, r.history, len(r.history.Steps)
 	var changes []model.Change
 	if in.Verb == terms.DeleteCollection {
 		changes = r.knownIn(in.Object)
@@ -81,7 +84,7 @@ func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
 		}
 		changes = []model.Change{{Ref: in.Object, Before: before}}
 	}
-	if reply, known := r.gate.idle.answer(in, changes); known {
+	if reply, known := r.gate.idle.answer(in, changes); known && r.webhooksUp() {
 		return reply, nil, nil
 	}
 	sent := in
@@ -112,7 +115,7 @@ func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
 			effective = append(effective, change)
 		}
 	}
-	if len(effective) == 0 && r.gate.cluster.Repeatable() {
+	if len(effective) == 0 && r.gate.cluster.Repeatable() && len(h.Steps) == steps {
 		r.gate.idle.remember(in, changes, reply)
 	}
 	return reply, effective, nil

@@ -49,6 +49,7 @@ type Session struct {
 	output   []string
 	notices  []Notice
 	panicked error
+	webhooks http.Handler
 	// reconciles have not been moved into the history.
 	reconciles []*Reconcile
 	// returned is set if the session ended because its code did.

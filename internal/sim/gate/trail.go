@@ -58,7 +58,7 @@ func (t *trails) keyOf(r *Run, q *Request) trailKey {
 // send makes a write, or takes the server to where the same write has led before.
 func (r *Run) send(q *Request) (kube.Reply, error) {
 	cluster, trails := r.gate.cluster, &r.gate.trails
-	if r.strayed.Load() || !cluster.Repeatable() || len(cluster.Unsupported()) > 0 {
+	if r.strayed.Load() || !r.webhooksUp() || !cluster.Repeatable() || len(cluster.Unsupported()) > 0 {
 		r.position = offTrail
 	}
 	if r.position == offTrail {
@@ -69,8 +69,11 @@ func (r *Run) send(q *Request) (kube.Reply, error) {
 		r.position = known.number
 		return known.reply, cluster.Restore(r.ctx, known.state)
 	}
+	steps := len(r.history.Steps)
 	reply, err := kube.Exchange(cluster, q.outgoing(r.ctx))
-	if err != nil {
+	if err != nil || len(r.history.Steps) > steps {
+		// A webhook has read the cluster, and may answer otherwise from another cache.
+		r.position = offTrail
 		return reply, err
 	}
 	trails.made++

@@ -45,7 +45,7 @@ func TestAMissingOwnsIsCaughtInTheBinary(t *testing.T) {
 	t.Log(result)
 }
 
-// raceBinary builds the operator and runs racer.yaml on it. A run takes real time, so the rival only deletes.
+// raceBinary builds the operator and runs binary.yaml on it. A run takes real time, so the rival only deletes.
 func raceBinary(t *testing.T, buildFlags ...string) *reports.Result {
 	t.Helper()
 	g, dir := NewWithT(t), t.TempDir()
@@ -54,9 +54,9 @@ func raceBinary(t *testing.T, buildFlags ...string) *reports.Result {
 	output, err := build.CombinedOutput()
 	g.Expect(err).NotTo(HaveOccurred(), string(output))
 
-	scenario, err := os.ReadFile("../../racer.yaml")
+	scenario, err := os.ReadFile("../../binary.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
-	file := filepath.Join(dir, "racer.yaml")
+	file := filepath.Join(dir, "binary.yaml")
 	g.Expect(os.WriteFile(file, append(scenario, "onlyMoves: [delete]\n"...), 0o600)).To(Succeed())
 	g.Expect(os.CopyFS(filepath.Join(dir, "config"), os.DirFS("../../config"))).To(Succeed())
 

@@ -1,0 +1,2 @@
+resources:
+  - web.example.com_websites.yaml

@@ -1,0 +1,6 @@
+namespace: website-system
+resources:
+  - ../crd
+  - ../rbac
+  - ../manager
+  - ../webhook

@@ -1,0 +1,14 @@
+apiVersion: web.example.com/v1
+kind: Website
+metadata:
+  name: shop
+spec:
+  html: Open
+  replicas: 1
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: directory
+data:
+  blog: /blog

@@ -1,0 +1,153 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/racer/racer/internal/explain"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/runner"
+	"github.com/racer/racer/internal/sim"
+	"github.com/racer/racer/internal/terms"
+)
+
+// prepareHandMade returns the hand-made worlds that can be raced: each once for each of its steps.
+func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
+	var wholes []model.World
+	for _, given := range append([]model.World{*s.scenario.Plain}, s.scenario.Others...) {
+		world, err := s.setUp(ctx, given)
+		if err == nil {
+			world, err = s.installGivenCRDs(ctx, world)
+		}
+		if err != nil {
+			return nil, err
+		}
+		wholes = append(wholes, world)
+	}
+	first, err := s.prepare(ctx, upTo(wholes[0], 1), s.options.Generated, runner.Undisturbed)
+	if err == nil {
+		err = s.refuseUnknownKinds()
+	}
+	if err == nil && s.options.Picks == nil {
+		err = s.growFor(ctx, first)
+	}
+	if err != nil {
+		return nil, err
+	}
+	prepared := make([][]*knownWorld, len(wholes))
+	prepared[0] = []*knownWorld{first}
+	// A step is prepared once the one before it has gone well.
+	err = s.runner.Each(len(wholes), func(i int) error {
+		for n := len(prepared[i]) + 1; n <= max(1, len(wholes[i].Steps)) && (n == 1 || prepared[i][n-2].undisturbed.Ending == model.Finished); n++ {
+			w, err := s.prepare(ctx, upTo(wholes[i], n), s.options.Generated, runner.Undisturbed)
+			if err != nil {
+				return err
+			}
+			prepared[i] = append(prepared[i], w)
+		}
+		return nil
+	})
+	var fit []*knownWorld
+	for i := 0; i < len(wholes) && err == nil; i++ {
+		var admitted []*knownWorld
+		admitted, err = s.admitSteps(ctx, wholes[i], prepared[i])
+		fit = append(fit, admitted...)
+	}
+	return fit, err
+}
+
+// upTo returns the world with no more than that many of its steps.
+func upTo(world model.World, steps int) model.World {
+	world.Steps = world.Steps[:min(steps, len(world.Steps))]
+	return world
+}
+
+func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*knownWorld) (fit []*knownWorld, err error) {
+	for n, w := range steps {
+		if len(whole.Steps) > 1 && w.undisturbed.Ending == model.Finished && !madeCall(w.undisturbed) && n > 0 {
+			s.tally.Notes = appendNew(s.tally.Notes, idleStepNote(w))
+			continue
+		}
+		admitted, err := s.admit(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		if admitted {
+			fit = append(fit, w)
+		}
+	}
+	if len(steps) < len(whole.Steps) && len(s.tally.Kinds()) > 0 {
+		s.tally.trouble(fmt.Sprintf("%sthe steps after %q could not be made, since the subject does not get through that one", steps[0].label(false), whole.Steps[len(steps)-1]))
+	}
+	if !s.options.Generated && len(fit) > 0 {
+		s.tally.noteHandMade(fit)
+	}
+	return fit, nil
+}
+
+// idleStepNote is for a step among others that the subject makes no call about.
+func idleStepNote(w *knownWorld) string {
+	run := w.undisturbed
+	step := run.UserSteps[len(run.UserSteps)-1]
+	for _, call := range run.Steps[step.From:step.To] {
+		if call.Actor == terms.User && call.Writes() && !call.OK() {
+			return explain.Trouble(run.History, fmt.Sprintf("The step %q was not raced, since it is refused: %v", step.Name, kube.Reply{Status: call.Status, Body: call.Reply}.Err()))
+		}
+	}
+	if !run.ChangedSince(step.From) {
+		return ""
+	}
+	return fmt.Sprintf("The subject makes no call after the step %q, so there was nothing to race.", step.Name)
+}
+
+// admit judges the undisturbed run, and reports whether schedules can be judged in its world.
+func (s *search) admit(ctx context.Context, w *knownWorld) (bool, error) {
+	s.tally.noteWorld(w)
+	t, err := s.assess(s.sourceFor(ctx, w), w.undisturbed)
+	if err != nil {
+		return false, err
+	}
+	t.trouble = ""
+	if err := s.fold(ctx, t); err != nil {
+		return false, err
+	}
+	reason := cmp.Or(w.unfit(), s.uncalledWebhook(w.undisturbed))
+	// A subject that never settles, or that a step breaks, is a finding and needs no excuse.
+	explained := (w.undisturbed.Ending == model.Unsettled || w.undisturbed.BrokenByStep()) && len(s.tally.Kinds()) > 0
+	if reason != "" && !explained {
+		s.tally.trouble(w.label(true) + reason)
+	}
+	if w.secondRunFailed && s.options.Unrepeatable != nil {
+		s.options.Unrepeatable()
+	}
+	return reason == "", nil
+}
+
+// uncalledWebhook returns the reason for a manager that registers one which nothing calls. As a project ships, that may be meant.
+func (s *search) uncalledWebhook(run *sim.Run) string {
+	for _, path := range run.Registered {
+		switch {
+		// The builder registers that for any kind that can be converted.
+		case path == "/convert", slices.Contains(s.scenario.Operator.Webhooks, path):
+		case s.scenario.Operator.AsShipped:
+			s.tally.Notes = appendNew(s.tally.Notes, fmt.Sprintf("The operator serves the webhook %s, and no configuration in its manifests calls that.", path))
+		default:
+			return fmt.Sprintf("the manager registers the webhook %s, and nothing calls it. Name its configuration in the scenario's Install, or do not register it.", path)
+		}
+	}
+	return ""
+}
+
+// label begins a reason by saying which world it is about, where there are several.
+func (w *knownWorld) label(withStep bool) (text string) {
+	if name := w.stored.Name; name != "" {
+		text = "with " + name + ", "
+	}
+	if made := w.undisturbed.UserSteps; withStep && len(made) > 0 && (len(made) > 1 || text != "") {
+		text += fmt.Sprintf("after the step %q, ", made[len(made)-1].Name)
+	}
+	return text
+}

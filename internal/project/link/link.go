@@ -62,7 +62,7 @@ func Linked(ctx context.Context, r Request) (program string, err error) {
 	if err != nil {
 		return "", err
 	}
-	b.announce(r.Say, "Building "+p.main+" with racer")
+	b.announce(r.Say, "Building "+p.name()+" with racer")
 	program, err = b.link(ctx, source, choice.least)
 	var failed *goError
 	if !errors.As(err, &failed) {
@@ -94,7 +94,7 @@ func (p *project) plain(ctx context.Context, say func(string)) (string, error) {
 		return "", err
 	}
 	defer b.unlock()
-	b.announce(say, "Building "+p.main)
+	b.announce(say, "Building "+p.name())
 	tool := p.tool
 	// In a workspace the go command adds to go.work.sum as it pleases, so it gets a copy.
 	if p.workFile != "" && p.vendorDir == "" {
@@ -112,7 +112,7 @@ func (p *project) plain(ctx context.Context, say func(string)) (string, error) {
 // blame takes a failure of the go command for the project's own.
 func (p *project) blame(err error) error {
 	if failed := (*goError)(nil); errors.As(err, &failed) {
-		return &CompileError{Main: p.main, Output: failed.output}
+		return &CompileError{Main: p.name(), Output: failed.output}
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // goPackage is a package as `go list` prints it.
@@ -35,9 +34,6 @@ type listing struct {
 
 // listMain lists the main package. It leaves a package that is broken or missing for the compiler to report.
 func listMain(ctx context.Context, tool goTool, main string, more ...string) (*listing, error) {
-	if strings.HasPrefix(main, "-") || strings.Contains(main, "...") {
-		return nil, fmt.Errorf("%s does not name one package, as ./cmd does", main)
-	}
 	args := slices.Concat([]string{"list", "-e", "-json=ImportPath,Name,Dir,GoFiles,CgoFiles,Imports,DepOnly,Module,Error"}, more, []string{main})
 	output, err := tool.run(ctx, args...)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // project is a main package, and the modules that it is built among.
@@ -39,6 +40,9 @@ type setting struct{ Key, Value string }
 type replacement struct{ Old, New module }
 
 func readProject(ctx context.Context, r Request) (*project, error) {
+	if strings.HasPrefix(r.Main, "-") || strings.Contains(r.Main, "...") {
+		return nil, fmt.Errorf("%s does not name one package, as ./cmd does", r.Main)
+	}
 	dir, err := filepath.Abs(r.ModuleDir)
 	if err != nil {
 		return nil, err
@@ -53,17 +57,32 @@ func readProject(ctx context.Context, r Request) (*project, error) {
 	return p, nil
 }
 
-// packageArgument keeps the go command from taking a folder, such as cmd, for an import path.
+// packageArgument keeps the go command from taking a folder, such as cmd, for an import path. A file stands for its package.
 func packageArgument(dir, main string) string {
 	path := absolute(dir, main)
+	info, err := os.Stat(path)
+	if err != nil {
+		return main
+	}
+	if !info.IsDir() {
+		path = filepath.Dir(path)
+	}
 	relative, err := filepath.Rel(dir, path)
-	if _, missing := os.Stat(path); missing != nil || err != nil {
+	if err != nil {
 		return main
 	}
 	if relative == "." || !filepath.IsLocal(relative) {
 		return filepath.ToSlash(relative)
 	}
 	return "./" + filepath.ToSlash(relative)
+}
+
+// name is what messages call the main package.
+func (p *project) name() string {
+	if p.main == "." {
+		return filepath.Base(p.dir)
+	}
+	return p.main
 }
 
 func (p *project) read(ctx context.Context) error {

@@ -115,7 +115,7 @@ func ownFrames(frames iter.Seq[Frame], limit int) (found []*terms.Source) {
 	for frame := range frames {
 		function := path.Base(frame.Function)
 		if !isPlumbing(frame) && (len(found) == 0 || !strings.HasPrefix(found[0].Function, function+".func")) {
-			found = append(found, &terms.Source{File: relativeFile(frame.File), Line: frame.Line, Function: function})
+			found = append(found, &terms.Source{File: RelativeFile(frame.File), Line: frame.Line, Function: function})
 		}
 		if len(found) == limit {
 			break
@@ -146,8 +146,8 @@ func isPlumbing(frame Frame) bool {
 
 var relativeFiles sync.Map
 
-// relativeFile keeps paths of this machine out of traces, and gives CI a path that it can annotate.
-func relativeFile(file string) string {
+// RelativeFile keeps paths of this machine out of traces, and gives CI a path that it can annotate.
+func RelativeFile(file string) string {
 	if known, ok := relativeFiles.Load(file); ok {
 		return known.(string)
 	}

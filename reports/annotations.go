@@ -53,7 +53,11 @@ func annotation(r *Result, f *Finding) string {
 	}
 	title := annotationProperty.Replace(shorten(property("racer: "+r.Name+": "+f.heading()), maxAnnotationTitle))
 
-	// The fix comes first, since a long story is cut.
+	return fmt.Sprintf("::error %stitle=%s::%s\n", place, title, fitMessage(fixThenStory(r, f)))
+}
+
+// fixThenStory is for readers that cut a long text.
+func fixThenStory(r *Result, f *Finding) string {
 	var p printer
 	p.title(r.standingOf(f), r.Name, f.heading())
 	p.remedy(f)
@@ -63,7 +67,7 @@ func annotation(r *Result, f *Finding) string {
 	p.steps(f)
 	p.blank()
 	p.attempts(f)
-	return fmt.Sprintf("::error %stitle=%s::%s\n", place, title, fitMessage(p.text()))
+	return p.text()
 }
 
 // fitMessage encodes as much of the text as GitHub keeps. It counts encoded

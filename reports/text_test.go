@@ -103,6 +103,7 @@ func formats(r *reports.Report) map[string]func(io.Writer) error {
 		"brief":       func(w io.Writer) error { return r.WriteText(w, reports.TextOptions{Brief: true}) },
 		"json":        r.WriteJSON,
 		"junit":       r.WriteJUnit,
+		"sarif":       r.WriteSARIF,
 		"annotations": r.WriteAnnotations,
 		"html":        r.WriteHTML,
 	}

@@ -24,6 +24,7 @@ var formats = []format{
 	{"text", (*reports.Report).WriteText},
 	{"json", func(r *reports.Report, w io.Writer, _ reports.TextOptions) error { return r.WriteJSON(w) }},
 	{"junit", func(r *reports.Report, w io.Writer, _ reports.TextOptions) error { return r.WriteJUnit(w) }},
+	{"sarif", func(r *reports.Report, w io.Writer, _ reports.TextOptions) error { return r.WriteSARIF(w) }},
 	{"html", func(r *reports.Report, w io.Writer, _ reports.TextOptions) error { return r.WriteHTML(w) }},
 }
 

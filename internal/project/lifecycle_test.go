@@ -1,0 +1,106 @@
+package project
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/racer/racer/internal/kube"
+)
+
+func stepNames(cycle LifeCycle) string {
+	var names []string
+	for _, step := range cycle.Steps {
+		names = append(names, step.Name)
+	}
+	return strings.Join(names, "; ")
+}
+
+func TestChangesKeepToTheSchema(t *testing.T) {
+	const fixed = "x-kubernetes-validations: [{rule: self == oldSelf}]"
+	for _, c := range []struct{ properties, spec, want string }{
+		{"size: {type: integer, default: 1, maximum: 1}", "{}", `{"size":0} {"size":1}`},
+		{"replicas: {type: integer, " + fixed + "}, shardCount: {type: integer}", "{replicas: 1, shardCount: 3}", `{"shardCount":4} {"shardCount":3}`},
+		{"replicas: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}", "{replicas: 1}", ""},
+		{"replicas: {type: integer, enum: [1, 3]}", "{replicas: 1}", `{"replicas":3} {"replicas":1}`},
+		{"replicas: {type: integer}", "{}", `{"replicas":2} {"replicas":null}`},
+		{"suspend: {type: boolean}, tlsEnabled: {type: boolean}", "{tlsEnabled: true}", `{"tlsEnabled":false} {"tlsEnabled":true}`},
+		{"enabled: {type: boolean, " + fixed + "}, maxSize: {type: integer}", "{enabled: true, maxSize: 1}", ""},
+		{
+			"pools: {type: array, items: {type: object, properties: {id: {type: string}, size: {type: integer}}}}", "{pools: [{id: a, size: 1}, {id: b}]}",
+			`{"pools":[{"id":"a","size":2},{"id":"b"}]} {"pools":[{"id":"a","size":1},{"id":"b"}]}`,
+		},
+	} {
+		p := find(t, files{"deploy/crd.yaml": crd("Widget", "properties: {"+c.properties+"}"), "config/samples/w.yaml": object("Widget", "w", c.spec)})
+		var got []string
+		for _, step := range p.LifeCycles[0].Steps {
+			if step.Patch != nil {
+				got = append(got, strings.TrimSuffix(strings.TrimPrefix(string(step.Patch.Merge), `{"spec":`), "}"))
+			}
+		}
+		same(t, strings.Join(got, " "), c.want)
+	}
+}
+
+func TestAScaffoldIsFilled(t *testing.T) {
+	p := find(t, files{
+		"config/samples/w.yaml": object("Widget", "w", "# TODO"),
+		"deploy/crd.yaml": crd("Widget", `required: [at, disk, hosts, mode, size, tier], properties: {
+  at: {type: string, format: date-time}, disk: {type: string, pattern: "Gi$"}, hosts: {type: array, items: {type: string}}, note: {type: string},
+  mode: {type: string, enum: [a, b]}, size: {type: integer, minimum: 2, exclusiveMinimum: true}, tier: {type: string, default: gold}}`),
+	})
+	same(t, string(kube.JSON(must(kube.Decode(p.LifeCycles[0].Steps[0].Create[0])).Object["spec"])),
+		`{"at":"2030-01-01T00:00:00Z","disk":"1Gi","hosts":["sample"],"mode":"a","size":3,"tier":"gold"}`)
+}
+
+const anything = "x-kubernetes-preserve-unknown-fields: true"
+
+func TestSamplesThatReferToEachOther(t *testing.T) {
+	p := find(t, files{
+		"deploy/crd.yaml":       crd("Widget", anything) + "\n---\n" + crd("WidgetTemplate", anything),
+		"config/samples/w.yaml": object("Widget", "w", "{templateRef: {name: t}, secretName: s, title: other}"),
+		"config/samples/t.yaml": object("WidgetTemplate", "t", "{size: 1}"),
+		"config/samples/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: other}}\n---\nno: manifest",
+		"deploy/operator.yaml":  deployment("operator", "env: [{name: WATCH_NAMESPACE, value: team}]"),
+	})
+	same(t, len(p.LifeCycles), 1)
+	same(t, stepNames(p.LifeCycles[0]), "create WidgetTemplate team/t and Widget team/w; set WidgetTemplate team/t's spec.size to 2; "+
+		"set WidgetTemplate team/t's spec.size back to 1; delete them; create them again")
+	var given []string
+	for _, o := range p.LifeCycles[0].Given {
+		given = append(given, kube.RefOf(o.Unstructured).String())
+	}
+	same(t, given, []string{"Namespace team", "Secret team/s"})
+}
+
+func TestAFewOfManySamples(t *testing.T) {
+	many := files{"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": "", "examples/kustomization.yaml": "patches: [{path: p.yaml}]"}
+	for name, spec := range map[string]string{"a": "{a: 1, b: 1}", "b": "{a: 1}", "c": "{a: 22222}", "d": "{c: 1, d: 1}", "p": "{}"} {
+		many["examples/"+name+".yaml"] = object("Widget", name, spec)
+	}
+	p := find(t, many)
+	var names []string
+	for _, cycle := range p.LifeCycles {
+		names = append(names, cycle.Name)
+	}
+	same(t, names, []string{"examples/b.yaml", "examples/d.yaml", "examples/a.yaml"})
+	same(t, p.Notes, []string{"left out 1 sample of Widget, for being like the others: examples/c.yaml"})
+}
+
+func TestStepsFollowTheSampleThatTheyAreAbout(t *testing.T) {
+	p := find(t, files{"config/samples/x.yaml": object("Widget", "xyz", "replicas: 1"), "racer.yaml": `version: 1
+steps:
+  - {name: grow, target: {kind: widgets, name: xyz}, patch: {spec: {replicas: 5}}}
+  - {name: configure, create: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}
+  - {name: evict, delete: {kind: Pod, name: xyz-0}}
+  - {name: end, sample: config/samples/w.yaml, delete: {kind: Widget, name: w}}
+`})
+	same(t, stepNames(p.LifeCycles[0]), "create Widget default/w; end; create it again")
+	same(t, stepNames(p.LifeCycles[1]), "create Widget default/xyz; grow; configure; evict; set spec.replicas to 6; set spec.replicas back to 5; "+
+		"set spec.paused to true; set spec.paused back to false; delete it; create it again")
+	same(t, p.LifeCycles[1].Steps[3].Delete, []kube.Ref{{Kind: "Pod", Namespace: "default", Name: "xyz-0"}})
+}
+
+func TestAControllerOfBuiltInKinds(t *testing.T) {
+	p := find(t, files{"deploy/crd.yaml": "", "racer.yaml": "version: 1\nsamples: [app.yaml]", "app.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: 1}}"})
+	same(t, stepNames(p.LifeCycles[0]), "create Deployment default/a; set spec.replicas to 2; set spec.replicas back to 1; delete it; create it again")
+}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -13,9 +14,13 @@ const (
 	ServerAddress = "127.0.0.1:61443"
 	// socketVariable tells the first process which of its files leads to a Network.
 	socketVariable = "RACER_SANDBOX_SOCKET"
+	dialVariable   = "RACER_SANDBOX_DIALS"
 	// socketProcess is the name under which this program stays in a sandbox, to make sockets there.
 	socketProcess = "racer-sandbox-sockets"
 )
+
+// ErrNotListening is the error of a Dial to a port that is not open yet.
+var ErrNotListening = errors.New("nothing listens on that port")
 
 // Network is the way into a sandbox's loopback. Sockets are made inside, and handed out.
 type Network struct {
@@ -24,14 +29,19 @@ type Network struct {
 	// Resolver has the DNS queries.
 	Resolver net.PacketConn
 
+	opened chan struct{}
 	theirs *os.File
 	mu     sync.Mutex
 	ours   *net.UnixConn
 }
 
 // Attach prepares an isolated command, whose ExtraFiles are set and which has not started, for Open.
-func Attach(cmd *exec.Cmd) (*Network, error) {
-	n := &Network{}
+// With dials it also prepares it for Dial, which costs a process.
+func Attach(cmd *exec.Cmd, dials bool) (*Network, error) {
+	if dials {
+		cmd.Env = append(cmd.Env, dialVariable+"=1")
+	}
+	n := &Network{opened: make(chan struct{})}
 	return n, n.attach(cmd)
 }
 

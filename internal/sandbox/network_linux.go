@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,7 @@ func adopt[T any](fd int, convert func(*os.File) (T, error)) (T, error) {
 }
 
 func (n *Network) open() (err error) {
+	defer close(n.opened)
 	// With this closed, a sandbox that ends is the end of the input.
 	_ = n.theirs.Close()
 	if n.Listener, err = receive(n.ours, net.FileListener); err == nil {
@@ -50,8 +52,11 @@ func (n *Network) open() (err error) {
 }
 
 func (n *Network) dial(ctx context.Context, port int) (net.Conn, error) {
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
+	// Until then, the answer could not be told from the sockets that Open waits for.
+	select {
+	case <-n.opened:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -61,16 +66,16 @@ func (n *Network) dial(ctx context.Context, port int) (net.Conn, error) {
 	return receive(n.ours, net.FileConn)
 }
 
-// receive reads a message, which holds a socket or else the text of an error.
+// receive reads a message, which holds a socket unless a dial has failed.
 func receive[T any](from *net.UnixConn, convert func(*os.File) (T, error)) (none T, err error) {
-	text, control := make([]byte, 256), make([]byte, unix.CmsgSpace(4))
-	length, controlLength, _, _, err := from.ReadMsgUnix(text, control)
+	control := make([]byte, unix.CmsgSpace(4))
+	_, controlLength, _, _, err := from.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return none, fmt.Errorf("the sandbox has ended: %w", err)
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:controlLength])
 	if err != nil || len(messages) == 0 {
-		return none, errors.Join(err, errors.New(string(text[:length])))
+		return none, cmp.Or(err, ErrNotListening)
 	}
 	fds, err := unix.ParseUnixRights(&messages[0])
 	if err != nil {
@@ -119,6 +124,9 @@ func shareNetwork() error {
 	if err := errors.Join(send(outside, listener.(socket)), send(outside, resolver.(socket))); err != nil {
 		return err
 	}
+	if os.Getenv(dialVariable) == "" {
+		return nil
+	}
 	unix.CloseOnExec(fd)
 	return (&exec.Cmd{Path: self, Args: []string{socketProcess}, Env: []string{}, Stdin: outside}).Start()
 }
@@ -134,7 +142,7 @@ func serveSockets() error {
 		if err == nil {
 			err = send(os.Stdin, conn.(socket))
 		} else {
-			_, err = os.Stdin.WriteString(err.Error())
+			_, err = os.Stdin.Write([]byte{0})
 		}
 		if err != nil {
 			return err

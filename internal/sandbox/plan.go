@@ -76,7 +76,7 @@ func (p *plan) hostname() string {
 			return name
 		}
 	}
-	return "operator"
+	return Hostname
 }
 
 func (p *plan) addSystemFiles() {
@@ -84,7 +84,7 @@ func (p *plan) addSystemFiles() {
 		"/etc/passwd":        "root:x:0:0::" + Home + ":/bin/sh\n",
 		"/etc/group":         "root:x:0:\n",
 		"/etc/hosts":         "127.0.0.1 localhost " + p.hostname() + "\n::1 localhost\n",
-		"/etc/resolv.conf":   "nameserver 127.0.0.1\nsearch .\n",
+		"/etc/resolv.conf":   "nameserver 127.0.0.1\n",
 		"/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 	} {
 		if _, given := p.Files[name]; !given {
@@ -140,7 +140,7 @@ func (p *plan) environment(root string) []string {
 	home, temp := filepath.Join(root, Home), filepath.Join(root, tempDir)
 	added := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"TMPDIR", "GOTMPDIR", "PWD", socketVariable}, name)
+		return slices.Contains([]string{"TMPDIR", "GOTMPDIR", "PWD", socketVariable, dialVariable}, name)
 	})
 	// Environ keeps the last of two with one name.
 	return (&exec.Cmd{Env: slices.Concat([]string{"PATH=" + plainPath, "HOME=" + home, "TMPDIR=" + temp}, p.Env, added)}).Environ()

@@ -33,8 +33,12 @@ type Spec struct {
 	Unisolated bool
 }
 
-// Home is the HOME of an isolated program.
-const Home = "/home/racer"
+const (
+	// Home is the HOME of an isolated program.
+	Home = "/home/racer"
+	// Hostname is the name of its machine, unless Env has a HOSTNAME.
+	Hostname = "operator"
+)
 
 const (
 	// firstProcess is the name under which this program prepares a sandbox.

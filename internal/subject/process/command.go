@@ -17,6 +17,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/racer/racer/internal/sandbox"
 	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/watchdog"
 )
@@ -25,6 +26,13 @@ import (
 type Command struct {
 	// Resident is set for a controller, which does not exit. It runs until its context ends.
 	Resident bool
+	// Sandbox, if set, is what each attempt runs in. Without a Program it takes the command's, and its Args follow
+	// the command's own. Its pod's namespace is the service account's namespace in its Files, or else default.
+	Sandbox *sandbox.Spec
+	// WebhookPort, if set, is where a sandboxed command serves its webhooks.
+	WebhookPort int
+	// Exec answers what the command runs in a pod. If it is nil, all that a sandboxed command runs succeeds with no output.
+	Exec func(command []string) (stdout string, exitCode int)
 
 	program string
 	words   []string
@@ -69,11 +77,20 @@ func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
 func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error) {
 	watched := &activity{}
 	if session := gate.SessionOf(ctx); session != nil {
-		session.Announce(watched.traits(c.Resident))
+		traits := watched.traits(c.Resident)
+		traits.Pod = c.pod()
+		session.Announce(traits)
 	}
-	proxy, err := openProxy(ctx, config)
+	answer, prepare := podExec(c.Exec), c.onThisMachine
+	if c.Sandbox != nil {
+		prepare = c.inSandbox
+		if answer == nil {
+			answer = succeed
+		}
+	}
+	proxy, err := newProxy(ctx, config, answer)
 	if err != nil {
-		return nil, fmt.Errorf("listening on loopback: %w", err)
+		return nil, err
 	}
 	defer proxy.close()
 	dog, err := watchdog.Start("racer-command-")
@@ -81,23 +98,54 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 		return nil, err
 	}
 	defer dog.Stop()
-	home := filepath.Join(dog.Dir, "home")
-	if err := c.home().make(home, proxy.kubeconfig()); err != nil {
+	// What waits for the command also ends if that exits by itself.
+	running, cancel := context.WithCancel(ctx)
+	defer cancel()
+	a, err := prepare(running, proxy, dog.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if a.close != nil {
+		defer a.close()
+	}
+	output := &capture{}
+	var printed io.Writer = output
+	if c.Sandbox != nil {
+		printed = io.MultiWriter(output, dialFinder(dialledIn(ctx)))
+	}
+	err = supervise(ctx, dog, a, printed, watched)
+	return output.lines(strings.NewReplacer(a.home, "~", proxy.token, "<token>")), err
+}
+
+// attempt is a command that is ready to start.
+type attempt struct {
+	cmd *exec.Cmd
+	// home differs from one attempt to the next, and is kept out of the output.
+	home string
+	// started and close may be nil.
+	started, close func()
+}
+
+// onThisMachine prepares an attempt with the user's environment, and a copy of their home folder in scratch.
+func (c *Command) onThisMachine(_ context.Context, p *proxy, scratch string) (*attempt, error) {
+	if err := p.listen(); err != nil {
+		return nil, err
+	}
+	home := filepath.Join(scratch, "home")
+	if err := c.home().make(home, p.kubeconfig()); err != nil {
 		return nil, fmt.Errorf("making the command's home folder: %w", err)
 	}
-
 	cmd := &exec.Cmd{Path: c.program, Args: c.words, Dir: c.dir}
 	cmd.Env = environment(slices.Concat(cmd.Environ(), c.env, c.home().variablesFor(home)), home)
-	output := &capture{}
-	err = supervise(ctx, dog, cmd, output, watched)
-	return output.lines(strings.NewReplacer(home, "~", proxy.token, "<token>")), err
+	return &attempt{cmd: cmd, home: home}, nil
 }
 
 // drainTime is how long a process that has left the group may hold the output open.
 const drainTime = 500 * time.Millisecond
 
 // supervise runs the command in a process group of its own, which ends with it or with the context.
-func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, output io.Writer, watched *activity) error {
+func supervise(ctx context.Context, dog *watchdog.Watchdog, a *attempt, output io.Writer, watched *activity) error {
+	cmd := a.cmd
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -123,6 +171,9 @@ func supervise(ctx context.Context, dog *watchdog.Watchdog, cmd *exec.Cmd, outpu
 		}
 		copied <- err
 	}()
+	if a.started != nil {
+		a.started()
+	}
 	err = cmd.Wait()
 	if state := cmd.ProcessState; state != nil {
 		watched.used.Store(int64(state.UserTime() + state.SystemTime()))

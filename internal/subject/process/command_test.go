@@ -67,9 +67,12 @@ func TestTheDoorWantsItsTokenAndStreams(t *testing.T) {
 		arrived <- r
 		return &http.Response{StatusCode: http.StatusOK, ContentLength: -1, Body: events}, nil
 	})}
-	d := must(openProxy(context.WithValue(t.Context(), key{}, "attempt"), config))
+	d := must(newProxy(context.WithValue(t.Context(), key{}, "attempt"), config, nil))
 	defer d.close()
-	other := must(openProxy(t.Context(), config))
+	if err := d.listen(); err != nil {
+		t.Fatal(err)
+	}
+	other := must(newProxy(t.Context(), config, nil))
 	other.close()
 
 	client := must(clientcmd.NewDefaultClientConfig(d.kubeconfig(), nil).ClientConfig())

@@ -38,6 +38,8 @@ var varying = []struct {
 	standIn string
 }{
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "127.0.0.1:<port>"},
+	// The seconds that zap logs.
+	{regexp.MustCompile(`"ts":\d+\.\d+`), `"ts":<time>`},
 	// The header of a klog line: date, time and process.
 	{regexp.MustCompile(`(?m)^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ `), "$1 "},
 	{regexp.MustCompile(`\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?`), "<time>"},

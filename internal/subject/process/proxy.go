@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -30,13 +31,15 @@ const maxRequestSize = 32 << 20
 type proxy struct {
 	token     string
 	authority []byte
-	listener  net.Listener
-	server    *http.Server
-	closed    chan struct{}
+	// address is where the command finds it.
+	address  string
+	listener net.Listener
+	server   *http.Server
+	closed   chan struct{}
 }
 
-// openProxy forwards to the config's transport. Requests carry ctx, by which the gate knows their attempt.
-func openProxy(ctx context.Context, config *rest.Config) (*proxy, error) {
+// newProxy forwards to the config's transport, but for exec if it has an answer. Requests carry ctx, by which the gate knows their attempt.
+func newProxy(ctx context.Context, config *rest.Config, answer podExec) (*proxy, error) {
 	identity, err := processIdentity()
 	if err != nil {
 		return nil, err
@@ -45,11 +48,7 @@ func openProxy(ctx context.Context, config *rest.Config) (*proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	p := &proxy{token: rand.Text(), authority: identity.authority, listener: listener, closed: make(chan struct{})}
+	p := &proxy{token: rand.Text(), authority: identity.authority, closed: make(chan struct{})}
 	silent := log.New(io.Discard, "", 0)
 	forward := &httputil.ReverseProxy{
 		Transport: config.Transport,
@@ -69,15 +68,34 @@ func openProxy(ctx context.Context, config *rest.Config) (*proxy, error) {
 			refuse(w, apierrors.NewInternalError(err))
 		},
 	}
+	handler := http.MaxBytesHandler(forward, maxRequestSize)
+	if answer != nil {
+		handler = answer.before(handler)
+	}
 	p.server = &http.Server{
-		Handler:           p.authenticated(http.MaxBytesHandler(forward, maxRequestSize)),
+		Handler:           p.authenticated(handler),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{identity.certificate}, MinVersion: tls.VersionTLS12},
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          silent,
 	}
-	go func() { _ = p.server.ServeTLS(listener, "", "") }() // It ends with close.
 	return p, nil
+}
+
+// listen serves on this machine's loopback.
+func (p *proxy) listen() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("listening on loopback: %w", err)
+	}
+	p.address = listener.Addr().String()
+	p.serve(listener)
+	return nil
+}
+
+func (p *proxy) serve(listener net.Listener) {
+	p.listener = listener
+	go func() { _ = p.server.ServeTLS(listener, "", "") }() // It ends with close.
 }
 
 func (p *proxy) authenticated(next http.Handler) http.Handler {
@@ -101,7 +119,7 @@ func refuse(w http.ResponseWriter, reason *apierrors.StatusError) {
 func (p *proxy) kubeconfig() clientcmdapi.Config {
 	const name = "racer"
 	return clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + p.listener.Addr().String(), CertificateAuthorityData: p.authority}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + p.address, CertificateAuthorityData: p.authority}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: p.token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: metav1.NamespaceDefault}},
 		CurrentContext: name,
@@ -109,7 +127,10 @@ func (p *proxy) kubeconfig() clientcmdapi.Config {
 }
 
 func (p *proxy) close() {
-	// Both, as the server may not have taken the listener over yet.
-	_, _ = p.server.Close(), p.listener.Close()
+	_ = p.server.Close()
+	if p.listener != nil {
+		// The server may not have taken it over yet.
+		_ = p.listener.Close()
+	}
 	close(p.closed)
 }

@@ -50,6 +50,12 @@ func newProxy(ctx context.Context, config *rest.Config, answer podExec) (*proxy,
 	}
 	p := &proxy{token: rand.Text(), authority: identity.authority, closed: make(chan struct{})}
 	silent := log.New(io.Discard, "", 0)
+	// A command that is being killed must not get to act on an error first, or on the end of a watch.
+	holdBack := func() {
+		if ctx.Err() != nil {
+			<-p.closed
+		}
+	}
 	forward := &httputil.ReverseProxy{
 		Transport: config.Transport,
 		ErrorLog:  silent,
@@ -58,17 +64,17 @@ func newProxy(ctx context.Context, config *rest.Config, answer podExec) (*proxy,
 			r.Out.Header.Del("Authorization")
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			if ctx.Err() != nil {
-				// The command is being killed, and must not get to act on an error first.
-				<-p.closed
-			}
+			holdBack()
 			if errors.Is(err, gate.ErrBrokenConnection) {
 				panic(http.ErrAbortHandler) // The server's own way to drop a request.
 			}
 			refuse(w, apierrors.NewInternalError(err))
 		},
 	}
-	handler := http.MaxBytesHandler(forward, maxRequestSize)
+	handler := http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer holdBack()
+		forward.ServeHTTP(w, r)
+	}), maxRequestSize)
 	if answer != nil {
 		handler = answer.before(handler)
 	}

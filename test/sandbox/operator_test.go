@@ -139,8 +139,12 @@ func TestExecIsAnswered(t *testing.T) {
 	} {
 		command := operator(self("exec", "a", "b c"))
 		command.Exec = answer
-		if _, output := runOnce(t, command, nil); strings.Count(strings.Join(output, "\n"), "result: "+want) != 4 {
+		run, output := runOnce(t, command, nil)
+		if strings.Count(strings.Join(output, "\n"), "result: "+want) != 4 {
 			t.Errorf("got %q, want %s", output, want)
+		}
+		if len(run.Unrecorded) != 1 || run.Unrecorded[0].Needs.String() != "create pods/exec" {
+			t.Errorf("it needs %v", run.Unrecorded)
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/remotecommand"
 
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // podExec answers a command that is run in a pod.
@@ -19,7 +21,7 @@ type podExec func(command []string) (stdout string, exitCode int)
 
 func succeed([]string) (string, int) { return "", 0 }
 
-var execPath = regexp.MustCompile(`^/api/v1/namespaces/[^/]+/pods/[^/]+/exec$`)
+var execPath = regexp.MustCompile(`^/api/v1/namespaces/([^/]+)/pods/([^/]+)/exec$`)
 
 // execResult is what goes into the streams for output and for errors.
 type execResult struct{ stdout, status []byte }
@@ -27,9 +29,16 @@ type execResult struct{ stdout, status []byte }
 // before answers exec, and leaves all else to next.
 func (answer podExec) before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch upgrade := r.Header.Get("Upgrade"); {
-		case !execPath.MatchString(r.URL.Path):
+		pod := execPath.FindStringSubmatch(r.URL.Path)
+		if pod == nil {
 			next.ServeHTTP(w, r)
+			return
+		}
+		// A GET is not checked, since a client that is refused one may go on with a POST.
+		if session := gate.SessionOf(r.Context()); session != nil && r.Method == http.MethodPost {
+			session.Needs(model.Permission{Verb: "create", Resource: "pods/exec", Namespace: pod[1], Name: pod[2]})
+		}
+		switch upgrade := r.Header.Get("Upgrade"); {
 		case strings.EqualFold(upgrade, spdyUpgrade):
 			execOverSPDY(w, r, answer.resultOf(r))
 		case strings.EqualFold(upgrade, "websocket"):

@@ -13,6 +13,7 @@ import (
 	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/input/manifest"
+	"github.com/racer/racer/internal/input/projectfile"
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/project/steps"
@@ -56,7 +57,8 @@ func (p *Project) addLifeCycles(t *tree) error {
 	if err != nil {
 		return err
 	}
-	if len(groups) == 0 && len(p.File.Steps)+len(given) == 0 {
+	creates := slices.ContainsFunc(p.File.Steps, func(step projectfile.Step) bool { return step.Create != nil })
+	if len(groups) == 0 && len(given) == 0 && !creates {
 		return p.noSamples()
 	} else if len(groups) == 0 {
 		groups = [][]*sample{nil}

@@ -13,10 +13,12 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/input/manifest"
+	"github.com/racer/racer/internal/input/spelling"
 	"github.com/racer/racer/internal/kube"
 )
 
@@ -114,9 +116,23 @@ func (s *shelf) read(at string, from source, words []string) (bool, error) {
 			s.samples = append(s.samples, one)
 		} else if manifest.IsBuiltIn(o.GroupVersionKind()) && !o.IsCRD() {
 			s.others = append(s.others, one)
+		} else if meant, ok := s.meantKind(one.kind()); ok && from <= samplesFolder {
+			return false, o.Problem(&manifest.FieldError{Field: "kind", Message: fmt.Sprintf("unknown kind in %s; did you mean %s in %s?", one.kind().Group, meant.Kind, meant.Group)})
 		}
 	}
 	return len(objects) > 0 || err != nil, nil
+}
+
+// meantKind returns the project's kind of which an unknown one is a misspelling.
+func (s *shelf) meantKind(typed schema.GroupKind) (schema.GroupKind, bool) {
+	for _, crd := range s.Install.CRDs {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		_, near := spelling.Nearest(typed.Kind, []string{kind.Kind})
+		if strings.EqualFold(typed.String(), kind.String()) || near && typed.Group == kind.Group {
+			return kind, true
+		}
+	}
+	return typed, false
 }
 
 func (p *Project) sampleFiles(t *tree) (map[string]source, error) {
@@ -169,11 +185,19 @@ func (p *Project) sampleFiles(t *tree) (map[string]source, error) {
 func (s *shelf) prepare(one *sample) {
 	one.Unstructured = kube.WithoutServerFields(one.Unstructured)
 	delete(one.Object.Object, "status")
-	if one.GetName() == "" {
+	if one.GetName() == "" && one.GetGenerateName() != "" {
 		one.SetName(one.GetGenerateName() + "sample")
 		one.SetGenerateName("")
 	}
 	s.place(one.Object, s.namespaceFor(one.kind()))
+	// The kind's schema is compiled once, below.
+	if one.refusal = manifest.Validate([]manifest.Object{one.Object}, withoutSchemas(s.Install.CRDs), nil); one.refusal != nil {
+		return
+	}
+	if wrong := validation.IsDNS1123Subdomain(one.GetName()); len(wrong) > 0 && s.crdOf(one.kind()) != nil {
+		one.refusal = one.Problem(&manifest.FieldError{Field: "metadata.name", Message: "metadata.name is not valid: " + wrong[0]})
+		return
+	}
 	gvk := one.GroupVersionKind()
 	if s.schemas[gvk] == nil {
 		compiled, err := compile(s.crdOf(one.kind()), gvk.Version)
@@ -195,10 +219,6 @@ func (s *shelf) prepare(one *sample) {
 	case len(errs) > 0:
 		one.refusal = errors.Join(errs...)
 	default:
-		// The schema has passed it, so only its metadata is left to check.
-		one.refusal = manifest.Validate([]manifest.Object{one.Object}, withoutSchemas(s.Install.CRDs), nil)
-	}
-	if one.refusal == nil {
 		one.schema = s.schemas[gvk]
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -36,14 +35,11 @@ func (p *Project) crdOf(kind schema.GroupKind) *apiextensionsv1.CustomResourceDe
 	return nil
 }
 
-// compile gives a kind with no CRD, or with no schema in it, one that takes anything.
+// compile takes a version that is served. It gives a kind with no CRD, or with no schema in it, one that takes anything.
 func compile(crd *apiextensionsv1.CustomResourceDefinition, version string) (k *kindSchema, err error) {
 	k = &kindSchema{}
 	declared := &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	if crd != nil {
-		if !apihelpers.HasServedCRDVersion(crd, version) {
-			return nil, &manifest.FieldError{Field: "apiVersion", Message: fmt.Sprintf("apiVersion: the CRD %s does not serve %s", crd.Name, version)}
-		}
 		v := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version })]
 		if v.Schema != nil && v.Schema.OpenAPIV3Schema != nil {
 			declared = v.Schema.OpenAPIV3Schema

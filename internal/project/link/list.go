@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"go/version"
 	"maps"
 	"slices"
 )
@@ -20,14 +21,21 @@ func List(ctx context.Context, r Request) ([]Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := p.startBuild(ctx, "plain")
+	b, err := p.startBuild(ctx, "list")
 	if err != nil {
 		return nil, err
 	}
 	defer b.unlock()
-	tool, err := b.plainTool()
-	if err != nil {
-		return nil, err
+	tool := p.tool
+	// A workspace of its own takes the sums that the project lacks, as for [Linked].
+	if p.vendorDir == "" && tool.flag("modfile") == "" {
+		tool.flags = tool.without("mod")
+		w := p.workspace()
+		// The go command wants 1.18 or later of a workspace.
+		w.goVersion = slices.MaxFunc([]string{"go1.18", "go" + w.goVersion}, version.Compare)[len("go"):]
+		if tool, err = b.useWorkspace(tool, w); err != nil {
+			return nil, err
+		}
 	}
 	listed, err := listMain(ctx, tool, p.main, "-deps")
 	if err != nil {
@@ -36,15 +44,10 @@ func List(ctx context.Context, r Request) ([]Package, error) {
 	var packages []Package
 	for _, path := range slices.Sorted(maps.Keys(listed.byPath)) {
 		one := listed.byPath[path]
+		if one.Error != nil {
+			return nil, p.blame(&goError{one.Error.Err})
+		}
 		packages = append(packages, Package{path, one.Dir, slices.Concat(one.GoFiles, one.CgoFiles), one.Imports, one.local()})
 	}
 	return packages, nil
-}
-
-// plainTool gives the go command a copy of a workspace, since it adds to go.work.sum as it pleases.
-func (b *build) plainTool() (goTool, error) {
-	if p := b.project; p.workFile != "" && p.vendorDir == "" {
-		return b.useWorkspace(p.tool, p.workspace())
-	}
-	return b.project.tool, nil
 }

@@ -55,7 +55,7 @@ func (p *Project) findMains(t *tree) ([]*goFolder, error) {
 		return narrow(mains, func(f *goFolder) bool { return f.moduleDir != "" }, func(f *goFolder) bool { return !isAside(f.at) }, importing(controllerImports[:2]...)), nil
 	case len(programs) > 0:
 		return nil, p.unsettled(fmt.Sprintf("found no operator in %s: no main package imports a Kubernetes client. There are: %s", p.root, few(placesOf(programs), ", ")),
-			"main: "+programs[0].at)
+			"main: path/to/package")
 	}
 	return nil, p.unsettled(fmt.Sprintf("found no operator in %s: it has no Go main package. If the operator is in another language, racer needs its command.", p.root),
 		"command: [python3, operator.py]")

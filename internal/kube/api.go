@@ -133,7 +133,7 @@ func pathOf(version schema.GroupVersion, resource Resource, r Request) string {
 		path += "/namespaces/" + url.PathEscape(r.Ref.Namespace)
 	}
 	path += "/" + resource.Resource
-	if r.Ref.Name != "" && r.Method != http.MethodPost {
+	if r.Ref.Name != "" && (r.Method != http.MethodPost || r.Subresource != "") {
 		path += "/" + url.PathEscape(r.Ref.Name)
 	}
 	if r.Subresource != "" {

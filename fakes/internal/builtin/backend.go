@@ -117,7 +117,10 @@ func (k *kind) newRegistry(scheme *runtime.Scheme) (*registry.Store, *store.View
 }
 
 func (k *kind) subresourceHandler(main endpoint, name string, objects *registry.Store) (http.Handler, error) {
-	if name == "eviction" {
+	switch name {
+	case "binding":
+		return bindingHandler(main, objects)
+	case "eviction":
 		return evictionHandler(main, objects)
 	}
 	e, err := k.subresourceEndpoint(main, name, objects)

@@ -155,7 +155,7 @@ func (k *kind) subresources() []string {
 	case k.is(hasScale):
 		names = append(names, "scale")
 	case k.name == "Pod":
-		names = append(names, "eviction")
+		names = append(names, "binding", "eviction")
 	case k.name == "Namespace":
 		names = append(names, "finalize")
 	case k.name == "CertificateSigningRequest":

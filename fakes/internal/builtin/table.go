@@ -28,7 +28,7 @@ func groups() []group {
 				onCreate: mirrorDataSource, onUpdate: updateClaim},
 			{name: "Pod", plural: "pods", short: "po", traits: hasStatus | countsGeneration | returnsDeleted | inAll,
 				selectable: podFields, onCreate: startPod, onUpdate: updatePod,
-				unserved: []string{"attach", "binding", "ephemeralcontainers", "exec", "log", "portforward", "proxy", "resize"}},
+				unserved: []string{"attach", "ephemeralcontainers", "exec", "log", "portforward", "proxy", "resize"}},
 			{name: "PodTemplate", plural: "podtemplates", traits: countsGeneration | returnsDeleted},
 			{name: "ReplicationController", plural: "replicationcontrollers", short: "rc", traits: hasStatus | countsGeneration | hasScale | orphansByDefault | inAll,
 				selectable: replicaFields},

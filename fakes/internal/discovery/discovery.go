@@ -168,6 +168,8 @@ func subresources(r *served.Resource) []apidiscoveryv2.APISubresourceDiscovery {
 		switch name {
 		case "scale":
 			kind = &metav1.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
+		case "binding":
+			kind, verbs = &metav1.GroupVersionKind{Kind: "Binding"}, []string{"create"}
 		case "eviction":
 			kind, verbs = &metav1.GroupVersionKind{Group: "policy", Version: "v1", Kind: "Eviction"}, []string{"create"}
 		case "finalize":

@@ -137,7 +137,7 @@ func (r *Result) facts() []fact {
 			text += ". No run reached:"
 		}
 		for _, call := range c.Unreached {
-			text += "\n" + call.String()
+			text += fmt.Sprintf("\n%s:%d", call.File, call.Line)
 		}
 		facts = append(facts, fact{"Reached", text})
 	}

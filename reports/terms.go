@@ -81,6 +81,7 @@ const (
 	MoveLateWrite   = terms.MoveLateWrite
 	MoveDefer       = terms.MoveDefer
 	MoveShuffle     = terms.MoveShuffle
+	MoveRelist      = terms.MoveRelist
 )
 
 // AllMoveKinds returns every kind of move.

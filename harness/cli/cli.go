@@ -72,7 +72,7 @@ Exit status: 0 as expected, 1 an unexpected verdict, 2 bad usage or input, 3 inc
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.listCommand(), a.runCommand(), a.execCommand(), a.fuzzCommand(), a.guardCommand(), a.replayCommand(), a.reportCommand(), a.doctorCommand())
+	root.AddCommand(a.checkCommand(), a.listCommand(), a.runCommand(), a.execCommand(), a.fuzzCommand(), a.guardCommand(), a.replayCommand(), a.reportCommand(), a.doctorCommand())
 	return root
 }
 

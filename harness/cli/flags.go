@@ -110,7 +110,7 @@ func (f *serverFlags) options(t *target) []harness.Option {
 	if f.confirm {
 		options = append(options, harness.WithConfirm())
 	}
-	return options
+	return append(options, t.options...)
 }
 
 // budgetFlags bound a search.

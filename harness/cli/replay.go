@@ -16,7 +16,7 @@ import (
 
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "replay TRACE [FILE | -- COMMAND...]",
+		Use:   "replay TRACE [FILE | FOLDER | -- COMMAND...]",
 		Short: "Run the world and schedule of a trace again",
 		Long: `Run the world and schedule of a trace again, on the trace's backend unless
 --backend names another. It is clean once the subject has been mended. If
@@ -26,7 +26,8 @@ A trace holds no Secret values. It takes them from the scenario or, for a comman
 after --, from --given and --setup.
 
 A trace alone never makes racer run a command. For the trace of a command, name
-its scenario file, or give the command after --.`,
+its scenario file, or give the command after --. For a trace of check, name the
+project's folder.`,
 	}
 	var (
 		server serverFlags
@@ -34,7 +35,7 @@ its scenario file, or give the command after --.`,
 	)
 	server.addTo(cmd, "")
 	out.addTo(cmd, "save a trace of each finding in `DIR`")
-	subject := addCommandFlags(cmd)
+	subject, project := addCommandFlags(cmd), addProjectFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
 			return usageError(cmd, errors.New("name a trace to replay; --out saves them"))
@@ -47,7 +48,7 @@ its scenario file, or give the command after --.`,
 		if err := cmp.Or(server.check(cmd.Flags()), out.prepare(cmd.Flags())); err != nil {
 			return err
 		}
-		t, err := a.replayTarget(cmd, args[1:], trace, subject)
+		t, err := a.replayTarget(cmd, args[1:], trace, subject, project)
 		if err != nil {
 			return err
 		}
@@ -72,21 +73,23 @@ its scenario file, or give the command after --.`,
 }
 
 // replayTarget finds the subject, given the arguments after the trace.
-func (a *app) replayTarget(cmd *cobra.Command, args []string, trace *reports.Trace, subject *commandFlags) (target, error) {
+func (a *app) replayTarget(cmd *cobra.Command, args []string, trace *reports.Trace, subject *commandFlags, project *projectFlags) (target, error) {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case dash == 1 && len(args) > 0:
 		return subject.target(&scenariofile.File{Name: trace.Scenario, Command: args}, a.stdin)
 	case dash > 0 || len(args) > 1:
-		return target{}, usageError(cmd, errors.New("after the trace comes one scenario file, or -- and a command"))
+		return target{}, usageError(cmd, errors.New("after the trace comes one scenario file, a project's folder, or -- and a command"))
 	case len(subject.words()) > 0:
 		return target{}, usageError(cmd, fmt.Errorf("%s is for a command after --", subject.words()[0]))
+	case len(args) == 1 && isFolder(args[0]):
+		return a.projectTarget(cmd.Context(), args[0], project)
 	case len(args) == 1:
 		return fileTarget(args[0])
 	}
 	i := slices.IndexFunc(a.catalog, func(s harness.Scenario) bool { return s.Name == trace.Scenario })
 	if i < 0 {
 		return target{}, fmt.Errorf("the trace is of %q, which is no scenario of this program. "+
-			"A trace alone never runs a command: name its scenario file, or give the command after --", trace.Scenario)
+			"A trace alone never runs a command: name its scenario file or its project's folder, or give the command after --", trace.Scenario)
 	}
 	return catalogTarget(a.catalog[i]), nil
 }

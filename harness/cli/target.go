@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -34,6 +35,11 @@ type target struct {
 	origin origin
 	// given are its given objects, if files hold them.
 	given []manifest.Object
+
+	// These are for a project. After a search, instead returns the target that must take its place, if any.
+	options     []harness.Option
+	hasWebhooks bool
+	instead     func(context.Context) (*target, error)
 }
 
 // explain adds the file and line to an error about a given object.

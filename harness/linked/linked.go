@@ -43,7 +43,7 @@ func Serve(main func()) {
 			return nil, err
 		}
 		code, err := subject.Main(main, settings.Args, nil)
-		scenario := &model.Scenario{Scheme: scheme.Scheme, Step: steps.Do, VirtualTime: true}
+		scenario := &model.Scenario{Scheme: scheme.Scheme, Step: steps.Do, StepsInInput: true, VirtualTime: true}
 		for _, name := range hello.Subjects {
 			scenario.Subjects = append(scenario.Subjects, model.Subject{Name: name, Copy: name != "", Function: code})
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/internal/kube"
@@ -48,4 +49,11 @@ func (c *Cluster) CallWebhooks(transport http.RoundTripper) error {
 	}
 	fake.CallWebhooks(transport)
 	return nil
+}
+
+// SetClock has the fake take its timestamps from now. A real server keeps its own clock.
+func (c *Cluster) SetClock(now func() time.Time) {
+	if fake, ok := c.server.(fakeServer); ok {
+		fake.SetClock(now)
+	}
 }

@@ -69,7 +69,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnContract, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 
@@ -85,6 +85,13 @@ func adviseOnContract(e *Evidence, _ *model.Step) string {
 		return "no timing is involved, so no guard helps: change what the subject decides."
 	}
 	return ""
+}
+
+func adviseOnRelist(e *Evidence, _ *model.Step) string {
+	if !e.Run.Schedule.Has(terms.MoveRelist) {
+		return ""
+	}
+	return "after a watch expires, a delete arrives as a cache.DeletedFinalStateUnknown, a recreate as an update with another UID, and what came and went not at all. Have handlers and predicates take each."
 }
 
 func adviseOnEnding(e *Evidence, _ *model.Step) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -75,7 +76,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
 		alike, _ := model.Family(s.Object)
 		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
-		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
+		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Event == watch.Error || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
 	// After the damage, a call that changes nothing is told once.
@@ -187,6 +188,8 @@ func (t *teller) summary(step *model.Step, told *reports.Step, seen int) string 
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	switch {
+	case step.Event == watch.Error:
+		return "the watch has expired, so the informer lists again"
 	case step.Verb == terms.Deliver:
 		return strings.ToLower(string(step.Event)) + ": " + text
 	case step.Landed && step.OK():
@@ -244,7 +247,11 @@ func (t *teller) stale(step *model.Step) *reports.Stale {
 		served = append(served, t.state(ref, then, fields, func(d reports.FieldDiff) string { return d.Before }))
 		actual = append(actual, t.state(ref, now, fields, func(d reports.FieldDiff) string { return d.After }))
 	}
-	return &reports.Stale{Served: strings.Join(served, "; "), True: strings.Join(actual, "; ")}
+	text := strings.Join(served, "; ")
+	if informer := step.View.Informer; informer != "" {
+		text += ", by the " + informer + " informer"
+	}
+	return &reports.Stale{Served: text, True: strings.Join(actual, "; ")}
 }
 
 func (t *teller) state(ref kube.Ref, o *kube.Object, fields []reports.FieldDiff, side func(reports.FieldDiff) string) string {

@@ -48,11 +48,17 @@ func IsTime(value any) bool {
 	return false
 }
 
+// isPresent allows for the days that can pass in a run in virtual time.
+func isPresent(t time.Time) bool {
+	const day = 24 * time.Hour
+	ahead := time.Until(t)
+	return ahead > -day && ahead < 30*day
+}
+
 // isRecentEpoch recognises the present as Unix seconds, milliseconds, microseconds or nanoseconds.
 func isRecentEpoch(n int64) bool {
-	const day = 24 * 60 * 60
 	for ; n > 1e9; n /= 1000 {
-		if distance := n - time.Now().Unix(); distance > -day && distance < day {
+		if n < 1<<33 && isPresent(time.Unix(n, 0)) {
 			return true
 		}
 	}
@@ -71,7 +77,7 @@ func MaskClock(text string) string {
 		n, _ := strconv.ParseInt(digits, 10, 64)
 		compact := strings.ReplaceAll(digits, "-", "")
 		day, err := time.Parse("20060102", compact[:8])
-		if isRecentEpoch(n) || err == nil && time.Since(day).Abs() < 48*time.Hour {
+		if isRecentEpoch(n) || err == nil && (isPresent(day) || isPresent(day.AddDate(0, 0, 1))) {
 			return maskedTime
 		}
 		return digits

@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -18,6 +19,20 @@ type Reconcile struct {
 
 // ReconcileKey is one entry of one controller's queue.
 type ReconcileKey struct{ Controller, Request string }
+
+// LongestTimer is how long a run lets virtual time pass for a timer of the subject's.
+const LongestTimer = 25 * time.Hour
+
+// Requeues returns the longest RequeueAfter that a manager's keys are left with.
+func (h *History) Requeues(attempt int) (longest time.Duration) {
+	seen := map[ReconcileKey]bool{}
+	for _, r := range slices.Backward(h.Reconciles) {
+		if r.Attempt == attempt && !seen[r.ReconcileKey] {
+			seen[r.ReconcileKey], longest = true, max(longest, r.Result.RequeueAfter)
+		}
+	}
+	return longest
+}
 
 // Retried reports whether a controller runs a reconcile again after this error.
 func Retried(err error) bool { return err != nil && !errors.Is(err, reconcile.TerminalError(nil)) }

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/terms"
@@ -88,10 +89,14 @@ type Opening struct {
 	Step *Step
 	// Index is the number of steps before the gap's end.
 	Index int
+	// At is the time by the run's clock.
+	At time.Time
 	// Lags is how many changes the read could have missed, and Midway
 	// whether it could have fallen between the halves of a recreate.
 	Lags   int
 	Midway bool
+	// Skippable is set before an informer's event if a list in its place would tell another story.
+	Skippable bool
 	// Collectable is set when the collector had work.
 	Collectable bool
 	// Contested is set when some other action of the subjects could have gone first,

@@ -49,7 +49,7 @@ const module = "github.com/racer/racer/"
 // plumbing is code that carries calls and decides nothing.
 var plumbing = []string{
 	"k8s.io/client-go/", "k8s.io/apimachinery/", "sigs.k8s.io/controller-runtime/", "golang.org/x/",
-	"go.opentelemetry.io/", module + "internal/", module + "harness.", module + "harness/linked.",
+	"go.opentelemetry.io/", module + "internal/", module + "harness.", module + "harness/linked",
 }
 
 // sources holds the answers of Source by the stack's key. A program has only so many.
@@ -113,7 +113,8 @@ func (s Stack) frames(yield func(Frame) bool) {
 // ownFrames returns the innermost frames of the subject's own code, one for each function, and that many at most.
 func ownFrames(frames iter.Seq[Frame], limit int) (found []*terms.Source) {
 	for frame := range frames {
-		function := path.Base(frame.Function)
+		// A project's main has another name once racer is linked into it.
+		function := strings.Replace(path.Base(frame.Function), "main.main__", "main.main", 1)
 		if !isPlumbing(frame) && (len(found) == 0 || !strings.HasPrefix(found[0].Function, function+".func")) {
 			found = append(found, &terms.Source{File: RelativeFile(frame.File), Line: frame.Line, Function: function})
 		}

@@ -84,7 +84,11 @@ type Step struct {
 }
 
 // View is an earlier state: the one just before the step with this index.
-type View struct{ Before int }
+type View struct {
+	Before int
+	// Informer is "metadata" or "unstructured" if a manager read that one of the kind's informers, and not the typed one.
+	Informer string
+}
 
 // Change is the effect of a step on one name. Before or After is nil where no object was.
 type Change struct {

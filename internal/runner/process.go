@@ -95,7 +95,7 @@ func (p *process) launch() error {
 	p.pipes[1], p.requests, p.messages = ourIn, gob.NewEncoder(ourOut), gob.NewDecoder(ourIn)
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.ExtraFiles = output, output, []*os.File{theirIn, theirOut}
 	// Whatever it leaves in temporary files goes with the folder.
-	p.cmd.Env = append(p.cmd.Environ(), workerVariable+"=1", "TMPDIR="+p.dog.Dir, "GOTMPDIR="+p.dog.Dir)
+	p.cmd.Env = append(p.cmd.Environ(), WorkerEnv, "TMPDIR="+p.dog.Dir, "GOTMPDIR="+p.dog.Dir)
 	p.kill, err = p.dog.Launch(p.cmd)
 	return err
 }

@@ -19,6 +19,9 @@ var isWorker = func() bool {
 	return os.Getenv(workerVariable) != ""
 }()
 
+// WorkerEnv marks a worker. A command that starts one by way of this program must pass it on itself.
+const WorkerEnv = workerVariable + "=1"
+
 // IsWorker reports whether this process was started to call [Serve].
 func IsWorker() bool { return isWorker }
 

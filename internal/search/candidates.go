@@ -101,7 +101,7 @@ func bandOf(c model.Candidate) band {
 var headStart = map[terms.Takes]int{terms.TakesRecreate: 3, terms.TakesStranger: 4}
 
 var likeliestMoves = []terms.MoveKind{
-	terms.MoveStaleRead, terms.MoveLostReply, terms.MoveServerError, terms.MoveCrash, terms.MoveDefer, terms.MoveShuffle,
+	terms.MoveStaleRead, terms.MoveLostReply, terms.MoveServerError, terms.MoveCrash, terms.MoveDefer, terms.MoveShuffle, terms.MoveRelist,
 	terms.MoveCollect, terms.MoveThrottle, terms.MoveTimeout, terms.MoveLateWrite,
 	terms.MoveCustom, terms.MoveDisown, terms.MoveDelete, terms.MoveEdit, terms.MoveListAdd, terms.MoveTerminate,
 	terms.MoveListRemove, terms.MoveListShift, terms.MoveRecreate, terms.MoveRecreateStranger, terms.MoveCreate,

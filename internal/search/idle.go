@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -103,8 +102,13 @@ func (y *tally) checkThatWorkWasRaced() {
 // noteUnreached lists the calls of the subject's source that no run made.
 func (y *tally) noteUnreached() {
 	y.Coverage.Writes = len(y.options.Writes)
+	var lines []*terms.Source
+	for _, stack := range y.reached {
+		// A client may be wrapped in another.
+		lines = append(append(lines, stack.Source()), stack.CallersOfSource()...)
+	}
 	for _, call := range y.options.Writes {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(y.reached)), func(made *terms.Source) bool {
+		if !slices.ContainsFunc(lines, func(made *terms.Source) bool {
 			return made != nil && made.File == call.File && made.Line >= call.Line && made.Line <= call.EndLine
 		}) {
 			y.Coverage.Unreached = append(y.Coverage.Unreached, call.Source)

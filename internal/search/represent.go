@@ -21,9 +21,15 @@ import (
 func (s *search) firstMoves(worlds []*knownWorld) [][]model.Candidate {
 	moves, calls := make([][]model.Candidate, len(worlds)), 0
 	if !s.options.Exhaustive && !s.options.EveryGap {
+		met := map[string]bool{}
 		for i, w := range worlds {
 			before := s.tally.Coverage.Represented
 			moves[i] = s.representatives(w)
+			work := workOf(w.undisturbed)
+			if met[work] {
+				moves[i] = s.withoutEdits(moves[i])
+			}
+			met[work] = true
 			calls += callsOfAll(w.undisturbed, moves[i], s.tally.Coverage.Represented-before)
 		}
 		if calls > smallSearch {
@@ -35,6 +41,29 @@ func (s *search) firstMoves(worlds []*knownWorld) [][]model.Candidate {
 		moves[i] = s.candidates(w, w.undisturbed)
 	}
 	return moves
+}
+
+// workOf is the same for two steps of the user's on which the subject makes the same calls from the same lines.
+func workOf(run *sim.Run) string {
+	var text []byte
+	for _, step := range run.Raced() {
+		if step.BySubject() {
+			text = fmt.Append(text, step.Stack.Key(), step.Verb, kube.KindOf(step.Object), step.Status, len(step.Changes), conditionsOf(run, step))
+		}
+	}
+	return string(text)
+}
+
+// withoutEdits is for a step that is like an earlier one. It keeps the moves that can reach back, to that step or to what the subject remembers of it.
+func (s *search) withoutEdits(moves []model.Candidate) []model.Candidate {
+	return slices.DeleteFunc(moves, func(c model.Candidate) bool {
+		edits := c.Move.IsRival() && (c.Move.Path != "" || len(c.Move.Parts) > 0)
+		refuses := c.Move.IsFault() && (c.Move.Variant != "" || c.Move.Kind != terms.MoveCrash && c.Move.Kind != terms.MoveLostReply)
+		if edits || refuses {
+			s.tally.Coverage.Represented += max(1, len(c.Move.Parts)) * (1 + c.StandsFor)
+		}
+		return edits || refuses
+	})
 }
 
 // smallSearch is how many calls all first moves may take for none to stand in for another: a few seconds' worth.

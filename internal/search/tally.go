@@ -59,7 +59,7 @@ type tally struct {
 	raced []*knownWorld
 	// stored holds the names of the worlds in which the subject got to its work.
 	stored         map[string]bool
-	reached        map[*terms.Source]bool
+	reached        map[uint64]model.Stack
 	plain, wrote   bool
 	othersHaveWork bool
 	unfitWorlds    int
@@ -75,7 +75,7 @@ func newTally(scenario *model.Scenario, options *Options) *tally {
 		scenario: scenario, options: options, plain: scenario.Plain != nil && options.Picks == nil,
 		byCause: map[explain.Cause]*confirmed{}, announced: map[explain.Cause]bool{}, flaky: map[explain.Cause]string{}, lines: map[string][]int{},
 		gaps: map[model.Gap]bool{}, moves: map[string]bool{}, unplayed: map[string]error{},
-		acquittals: map[check.Rule]int{}, protecting: map[int]bool{}, stored: map[string]bool{}, reached: map[*terms.Source]bool{},
+		acquittals: map[check.Rule]int{}, protecting: map[int]bool{}, stored: map[string]bool{}, reached: map[uint64]model.Stack{},
 	}
 }
 
@@ -104,8 +104,8 @@ func (y *tally) count(t *trial) {
 	if t.stored {
 		y.stored[t.world.stored.Name] = true
 	}
-	for _, source := range t.reached {
-		y.reached[source] = true
+	for _, stack := range t.reached {
+		y.reached[stack.Key()] = stack
 	}
 	y.unsupported = appendNew(y.unsupported, t.unsupported...)
 	y.Notes = appendNew(y.Notes, t.notes...)

@@ -29,8 +29,8 @@ type trial struct {
 	conflicts, attempts int
 	// wrote is set if the subject tried to write, and stored if it got to its work.
 	wrote, stored bool
-	// reached holds the lines from which the subject tried to write, where a report is to tell of them.
-	reached []*terms.Source
+	// reached holds the stacks from which the subject tried to write, where a report is to tell of them.
+	reached []model.Stack
 	// protecting holds the indices of the protections that picked something.
 	protecting []int
 	// trouble says why the schedule could not be judged.
@@ -150,8 +150,8 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 		}
 	}
 	for _, step := range run.Steps {
-		if s.options.Writes != nil && step.Actor == terms.Subject && step.Writes() && !slices.Contains(t.reached, step.Stack.Source()) {
-			t.reached = append(t.reached, step.Stack.Source())
+		if s.options.Writes != nil && step.Actor == terms.Subject && (step.Writes() || step.DryRun) {
+			t.reached = append(t.reached, step.Stack)
 		}
 	}
 	for _, address := range run.Dialled {

@@ -17,9 +17,10 @@ type Action struct {
 	Footprint model.Footprint
 
 	do func()
-	// hold, if set, defers it. request is set for a call.
+	// hold, if set, defers it. request is set for a call, and event for a delivery.
 	hold    func()
 	request *gate.Request
+	event   *gate.Event
 }
 
 // Kind says what an action is. Of the enabled actions, the default order takes the first of the lowest kind.

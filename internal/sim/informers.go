@@ -32,7 +32,7 @@ func (s informers) offer(enabled []Action) []Action {
 		}
 		footprint := model.Footprint{Reads: []kube.Ref{event.Gap.Object}}
 		action := m.action(Deliver, func() { s.deliver(m, event, footprint) })
-		action.Gap, action.Footprint = m.raced(event.Gap), footprint
+		action.Gap, action.Footprint, action.event = m.raced(event.Gap), footprint, event
 		action.hold = func() { s.deferred.events, event.Deferred = with(s.deferred.events, event), true }
 		enabled = append(enabled, action)
 	}
@@ -40,10 +40,11 @@ func (s informers) offer(enabled []Action) []Action {
 }
 
 func (s informers) deliver(m *member, event *gate.Event, footprint model.Footprint) {
+	skippable := event.Skippable()
 	step := s.gate.Deliver(event)
 	s.time.stir()
 	if m.Actor == terms.Subject && !event.Deferred {
-		s.open(model.Opening{Gap: step.Gap, Footprint: footprint, Step: step, Index: step.Index, Contested: s.scenario.StaleReads || m.woken && m.external()})
+		s.open(model.Opening{Gap: step.Gap, Footprint: footprint, Step: step, Index: step.Index, Skippable: skippable, Contested: s.scenario.StaleReads || m.woken && m.external()})
 	}
 }
 

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/clock"
 )
 
@@ -78,12 +79,29 @@ func (k *timekeeper) shortLimit() time.Duration {
 func (k *timekeeper) quietAfter() time.Duration {
 	l := k.limits()
 	if k.plan.Thorough {
-		return l.thorough
+		return max(l.thorough, k.timers())
 	}
 	for _, m := range k.subjects.running() {
 		l.quiet = max(l.quiet, m.task.traits.Window)
 	}
+	if k.virtual() && k.racing {
+		l.thorough = model.LongestTimer + time.Minute
+	}
 	return min(l.quiet+2*k.world.Habits.Pause, l.thorough)
+}
+
+// timers is how long it takes until those of the subjects have run out. Virtual time is nearly free while nothing wakes.
+func (k *timekeeper) timers() (longest time.Duration) {
+	switch {
+	case !k.virtual() || !k.racing:
+		return 0
+	case k.wakeUps == 0:
+		return model.LongestTimer + time.Minute
+	}
+	for _, m := range k.subjects.running() {
+		longest = max(longest, k.Requeues(m.task.number))
+	}
+	return max(longest+time.Second, 2*k.world.Habits.Pause)
 }
 
 // hopelessAfter is how long a subject may wait for what the cluster will not do.

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/faults"
+	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/sim/rival"
 	"github.com/racer/racer/internal/terms"
 )
@@ -29,6 +31,7 @@ var orders = map[terms.MoveKind]func(*Sim, scheduledMove) error{
 	terms.MoveCollect:   makeCollection,
 	terms.MoveStaleRead: makeStaleRead,
 	terms.MoveShuffle:   makeShuffle,
+	terms.MoveRelist:    makeRelist,
 }
 
 var errMisplaced = errors.New("it cannot happen in such a gap")
@@ -96,14 +99,38 @@ func makeStaleRead(s *Sim, m scheduledMove) error {
 	return s.subjects.of(q.Actor, q.Subject).cache.lag(s.History, &q.Call, m.Move)
 }
 
-// makeStaleStart restarts the subject on a server whose own cache of one kind stands where a step of the user's left it.
+// makeStaleStart restarts the subject on a server whose own cache of one kind stands where a step of the user's found it.
 func makeStaleStart(s *Sim, m scheduledMove) error {
 	subject := s.subjects.all[0]
 	if !subject.resident() || m.Count < 1 || m.Count > len(s.UserSteps) {
 		return errMisplaced
 	}
 	subject.stop(s, errCrashed)
-	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): {Before: s.UserSteps[m.Count-1].To}}
+	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): {Before: s.UserSteps[m.Count-1].From}}
+	return nil
+}
+
+// relistPause is more than a reflector waits before it lists again.
+const relistPause = 10 * time.Second
+
+// makeRelist holds the subject's calls until its informer is back, since time would not pass for that while it is busy.
+func makeRelist(s *Sim, m scheduledMove) error {
+	if m.before.event == nil {
+		return errMisplaced
+	}
+	earlier, watched := s.gate.Parked(true), s.gate.Expire(m.before.event)
+	back := func(q *gate.Request) bool {
+		return (q.Verb == terms.List || q.Verb == terms.Watch) && !q.Local && q.Object == watched && !slices.Contains(earlier, q)
+	}
+	for left := relistPause; left > 0 && s.going(); {
+		if s.rest(); slices.ContainsFunc(s.gate.Parked(true), back) {
+			break
+		}
+		passed, err := s.clock.Wait(left)
+		s.fail(err)
+		left -= max(passed, time.Millisecond)
+	}
+	s.time.stir()
 	return nil
 }
 

@@ -25,6 +25,8 @@ type progress struct {
 	longest time.Duration
 	// rounds counts the changes that only a long pause brought about, since anyone else last acted.
 	rounds int
+	// worked is when they last changed something or made a new call, by their clock.
+	worked time.Time
 }
 
 type poll struct {
@@ -58,6 +60,7 @@ func (k *timekeeper) noteChanges() {
 		clear(k.repeats)
 		clear(k.polls)
 		k.stir()
+		k.worked = k.clock.Now()
 	}
 	k.seen = len(k.Steps)
 }
@@ -72,13 +75,14 @@ func (k *timekeeper) noteCall(caller *member, step *model.Step) {
 	}
 	if len(step.Changes) > 0 || step.Occurrence == 1 {
 		k.result.Pause = max(k.result.Pause, k.longest, k.idle)
-		k.longest = 0
+		k.longest, k.worked = 0, k.clock.Now()
 	}
 	k.repeats[alike]++
 	if k.repeats[alike] == 1 {
 		clear(k.polls)
 	}
-	if k.repeats[alike] < pollRepeats || caller.returns() && k.polls[poll{alike, step.Thread}] < pollRepeats-1 {
+	periodic := caller.resident() && k.idle >= periodicPause && len(step.Changes) == 0 && step.Occurrence > 1
+	if k.repeats[alike] < pollRepeats && !periodic || caller.returns() && k.polls[poll{alike, step.Thread}] < pollRepeats-1 {
 		longest := k.longest
 		k.stir()
 		if len(step.Changes) > 0 {
@@ -97,4 +101,13 @@ func (k *timekeeper) waits(m *member) bool {
 		return polls && !m.external()
 	}
 	return m.returns() && (polls || m.task.session.Watches())
+}
+
+// forgetIdleGaps drops the gaps in periodic work that changes nothing. Only a thorough run waits for that.
+func (k *timekeeper) forgetIdleGaps() {
+	if k.virtual() && k.subjects.some((*member).resident) {
+		k.result.Openings = slices.DeleteFunc(k.result.Openings, func(o model.Opening) bool {
+			return o.Gap != (model.Gap{}) && o.At.Sub(k.worked) >= inVirtualTime.quiet
+		})
+	}
 }

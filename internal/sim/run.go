@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/clock"
 	"github.com/racer/racer/internal/sim/gate"
@@ -54,7 +55,7 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	}
 	var on clock.Clock = clock.NewReal()
 	if w.scenario.VirtualTime {
-		bubble, err := clock.NewBubble(careful)
+		bubble, err := clock.NewBubble(w.startOf(world), careful)
 		if err != nil {
 			return nil, err
 		}
@@ -84,6 +85,15 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	return s.result, nil
 }
 
+// startOf returns when a run in virtual time begins. On the fake that is just after the world was stored,
+// however long the search has taken. The fraction differs, so that what a subject makes from the clock is seen to.
+func (w *Worker) startOf(world *World) time.Time {
+	if w.scenario.Backend != backend.Fake {
+		return time.Now()
+	}
+	return world.stored.Add(time.Duration(time.Now().Nanosecond()))
+}
+
 func (s *Sim) race() {
 	// Each departure after the first may cost correct code an attempt.
 	attempts := s.scenario.Attempts + max(0, len(s.Schedule)-1)
@@ -100,6 +110,8 @@ func (s *Sim) race() {
 			return
 		}
 		from := len(s.Steps)
+		// To wait for the user is no pause of the subject's.
+		s.time.idle, s.time.longest = 0, 0
 		if err := s.alone(terms.User, func(ctx context.Context, access model.Access) error { return s.scenario.Step(ctx, access, n) }); err != nil {
 			s.fail(&CodeError{Hook: name, Err: err, History: s.History})
 		}
@@ -117,6 +129,7 @@ func (s *Sim) race() {
 	s.cluster.finish()
 	s.drive(schedule)
 	s.subjects.judgeEndings()
+	s.time.forgetIdleGaps()
 	s.Woken = !slices.ContainsFunc(s.subjects.all, func(m *member) bool { return !m.woken })
 	s.result.Impatient = s.result.Impatient || !s.plan.Thorough && s.subjects.some((*member).resident)
 	if d := schedule.unmade(); d != nil && s.result.Unplayed == nil && s.plan.Serial == nil {

@@ -105,6 +105,7 @@ func (s *Sim) rest() {
 // open records a gap in which something else could have happened.
 func (s *Sim) open(opening model.Opening) {
 	if s.racing && s.plan.Serial == nil {
+		opening.At = s.clock.Now()
 		s.result.Openings = append(s.result.Openings, opening)
 	}
 }

@@ -32,7 +32,8 @@ func (k *timekeeper) observe() {
 
 // quiet reports whether controllers have had all the time that they get.
 func (k *timekeeper) quiet() bool {
-	return k.wakeUps >= idleWakeUps || k.rounds >= periodicRounds || k.idle >= k.quietAfter()
+	// On the way to the step that is raced, one round shows what periodic work leaves.
+	return k.wakeUps >= idleWakeUps || k.rounds >= periodicRounds || k.rounds > 0 && !k.racing && k.idle >= k.limits().quiet || k.idle >= k.quietAfter()
 }
 
 func (k *timekeeper) offer(enabled []Action) []Action {

@@ -28,6 +28,8 @@ type Worker struct {
 	previous previous
 	// current is the run under way.
 	current atomic.Pointer[Sim]
+	// seeding is set to the time of the world that is being stored.
+	seeding atomic.Pointer[time.Time]
 	input   atomic.Pointer[json.RawMessage]
 }
 
@@ -39,6 +41,15 @@ func NewWorker(ctx context.Context, scenario *model.Scenario) (*Worker, error) {
 	}
 	w := &Worker{Cluster: cluster, scenario: scenario, gate: gate.New(cluster), members: map[gate.Caller]*subject.Access{}, hooks: map[terms.Actor]*subject.Access{}}
 	w.input.Store(new(json.RawMessage))
+	cluster.SetClock(func() time.Time {
+		if s := w.current.Load(); s != nil {
+			return s.clock.Now()
+		}
+		if began := w.seeding.Load(); began != nil {
+			return *began
+		}
+		return time.Now()
+	})
 	if scenario.Operator.Admits {
 		if err := cluster.CallWebhooks(webhooks{w}); err != nil {
 			cluster.Close()

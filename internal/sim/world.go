@@ -26,6 +26,7 @@ type World struct {
 
 	start    *model.Start
 	snapshot backend.Snapshot
+	stored   time.Time
 }
 
 // Habits is what undisturbed runs have taught about the subjects.
@@ -59,11 +60,23 @@ func (w *Worker) Seed(ctx context.Context, world model.World) (*World, error) {
 	installed := slices.DeleteFunc(slices.Clone(world.Installed), func(o *kube.Object) bool {
 		return slices.ContainsFunc(world.Given, func(given *kube.Object) bool { return kube.RefOf(given) == kube.RefOf(o) })
 	})
+	began := w.beginning()
+	w.seeding.Store(&began)
+	defer w.seeding.Store(nil)
 	stored, snapshot, err := w.Cluster.Seed(ctx, slices.Concat(installed, world.Given))
 	if err != nil {
 		return nil, err
 	}
-	return &World{World: world, ID: seeded.Add(1), Habits: &Habits{}, start: model.NewStart(stored, world.Own, world.Input), snapshot: snapshot}, nil
+	return &World{World: world, ID: seeded.Add(1), Habits: &Habits{}, start: model.NewStart(stored, world.Own, world.Input), snapshot: snapshot, stored: began}, nil
+}
+
+// beginning is the present, near which a test puts the times in its objects. A project's main gets
+// the same minute and second in every search, since a cron schedule makes those matter.
+func (w *Worker) beginning() time.Time {
+	if w.scenario.StepsInInput && w.scenario.VirtualTime {
+		return time.Now().Truncate(time.Hour).Add(time.Hour + 7*time.Minute + 10*time.Second)
+	}
+	return time.Now()
 }
 
 // SetUp runs the scenario's set-up once, and returns a world that holds its

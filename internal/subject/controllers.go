@@ -37,6 +37,7 @@ func (m observedManager) Add(runnable manager.Runnable) error {
 func observe(c reflect.Value, session *gate.Session) {
 	// A panic must not end the process.
 	c.FieldByName("RecoverPanic").Set(reflect.ValueOf(new(true)))
+	withoutMetrics(c.FieldByName("NewQueue"))
 	name, do := c.FieldByName("Name").String(), c.FieldByName("Do")
 	inner, plain := do.Interface().(reconcile.Reconciler)
 	if !plain {
@@ -46,8 +47,19 @@ func observe(c reflect.Value, session *gate.Session) {
 	do.Set(reflect.ValueOf(reconcile.Func(func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
 		end := session.BeginReconcile(ctx, model.ReconcileKey{Controller: name, Request: request.String()}, controller.ReconcileIDFromContext(ctx))
 		defer func() { end(result, err) }()
-		return inner.Reconcile(ctx, request)
+		result, err = inner.Reconcile(ctx, request)
+		// To be run early is no harm to a reconciler, and a year of virtual time is not free.
+		result.RequeueAfter = min(result.RequeueAfter, model.LongestTimer)
+		return result, err
 	})))
+}
+
+// withoutMetrics has a queue made with no name. One with a name wakes twice a second to update its metrics.
+func withoutMetrics(newQueue reflect.Value) {
+	inner := reflect.ValueOf(newQueue.Interface())
+	newQueue.Set(reflect.MakeFunc(newQueue.Type(), func(args []reflect.Value) []reflect.Value {
+		return inner.Call([]reflect.Value{reflect.ValueOf(""), args[1]})
+	}))
 }
 
 // observeTyped is for a controller with its own type of request, whose reconciler no reflection can

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -66,6 +67,12 @@ func (c *scheduledCache) read(ctx context.Context, into runtime.Object, read *ga
 		read.Ref.Namespace = ""
 	}
 	read.Ref.Group, read.Ref.Kind = kind.Group, kind.Kind
+	switch into.(type) {
+	case *metav1.PartialObjectMetadata, *metav1.PartialObjectMetadataList:
+		read.Informer = "metadata"
+	case runtime.Unstructured:
+		read.Informer = "unstructured"
+	}
 	read.Own = func() (versions []gate.Version) {
 		var found []runtime.Object
 		found, err = look()

@@ -74,6 +74,10 @@ func confine(ctx context.Context, o *manager.Options, mapper meta.RESTMapper) {
 		}
 		return logr.NewContext(values, logr.Discard())
 	}
+	// The default resync is no excuse for a missed event. None at all would stop virtual time.
+	if period := o.Cache.SyncPeriod; period == nil || *period == 10*time.Hour {
+		o.Cache.SyncPeriod = new(365 * 24 * time.Hour)
+	}
 	if o.NewCache == nil {
 		o.NewCache = cache.New
 	}

@@ -13,12 +13,17 @@ type resident struct {
 	history *model.History
 	// attempt is the last in which it made such a call.
 	attempt int
-	budget  Budget
+	// budget is for what follows that many steps of the user's.
+	budget Budget
+	steps  int
 }
 
 func (r *resident) Note(step *model.Step) {
 	if step.Resident {
 		r.attempt = step.Attempt
+		if steps := len(r.history.UserSteps); steps > r.steps {
+			r.budget, r.steps = Budget{}, steps
+		}
 		r.budget.Note(step)
 	}
 }

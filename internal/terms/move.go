@@ -38,6 +38,7 @@ const (
 	MoveLateWrite   MoveKind = "late-write"
 	MoveDefer       MoveKind = "defer"
 	MoveShuffle     MoveKind = "shuffle"
+	MoveRelist      MoveKind = "relist"
 )
 
 // AllMoveKinds returns every kind of move.
@@ -46,7 +47,7 @@ func AllMoveKinds() []MoveKind {
 		MoveRecreate, MoveRecreateStranger, MoveDelete, MoveTerminate, MoveCreate, MoveDisown, MoveEdit,
 		MoveListAdd, MoveListRemove, MoveListShift, MoveCustom,
 		MoveStaleRead, MoveServerError, MoveThrottle, MoveTimeout, MoveLostReply, MoveCrash, MoveCollect,
-		MoveLateWrite, MoveDefer, MoveShuffle,
+		MoveLateWrite, MoveDefer, MoveShuffle, MoveRelist,
 	}
 }
 
@@ -88,7 +89,7 @@ var faults = []MoveKind{
 }
 
 // timings change when things happen, and not what.
-var timings = []MoveKind{MoveStaleRead, MoveCollect, MoveDefer, MoveShuffle}
+var timings = []MoveKind{MoveStaleRead, MoveCollect, MoveDefer, MoveShuffle, MoveRelist}
 
 // IsFault reports whether the move makes a call fail.
 func (m Move) IsFault() bool { return slices.Contains(faults, m.Kind) }

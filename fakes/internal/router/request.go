@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -15,7 +16,8 @@ var admin = &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivile
 
 // userOf returns who makes a request, with the groups that a real server adds to an impersonated user.
 func userOf(req *http.Request) user.Info {
-	name := req.Header.Get(transport.ImpersonateUserHeader)
+	// The second header is how an authenticating proxy names a user.
+	name := cmp.Or(req.Header.Get(transport.ImpersonateUserHeader), req.Header.Get("X-Remote-User"))
 	if name == "" {
 		return admin
 	}

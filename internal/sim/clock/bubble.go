@@ -36,6 +36,8 @@ type Bubble struct {
 	resting bool
 	// met is set once a goroutine was found waiting for a lock or a socket.
 	met bool
+	// now is in Unix nanoseconds. It moves only during a Wait.
+	now atomic.Int64
 
 	errand   sync.Mutex
 	errands  chan func()
@@ -43,8 +45,8 @@ type Bubble struct {
 	away     absences
 }
 
-// NewBubble returns an empty bubble whose clock shows the present.
-func NewBubble(careful bool) (*Bubble, error) {
+// NewBubble returns an empty bubble whose clock starts at that time.
+func NewBubble(start time.Time, careful bool) (*Bubble, error) {
 	if inBubble() {
 		return nil, errors.New("virtual time cannot be had inside another synctest bubble")
 	}
@@ -53,7 +55,8 @@ func NewBubble(careful bool) (*Bubble, error) {
 		errands: make(chan func()), returned: make(chan struct{}),
 	}
 	go b.runErrands()
-	go b.host(time.Now())
+	b.now.Store(start.UnixNano())
+	go b.host(start)
 	b.Do(func() {})
 	return b, nil
 }
@@ -222,9 +225,13 @@ func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
 		case <-timer.C:
 			elapsed.Store(int64(limit))
 		}
+		b.now.Store(time.Now().UnixNano())
 	})
 	return time.Duration(elapsed.Load()), err
 }
+
+// Now implements Clock.
+func (b *Bubble) Now() time.Time { return time.Unix(0, b.now.Load()) }
 
 func (b *Bubble) drain() bool {
 	select {

@@ -18,6 +18,8 @@ type Clock interface {
 	// Wait lets time pass until a Signal, or for that long at most, and returns how much did.
 	// That is less than the limit if, and only if, there was a signal.
 	Wait(limit time.Duration) (time.Duration, error)
+	// Now is the time as the subjects have it.
+	Now() time.Time
 	// Close ends the clock. The subjects must have been told to stop.
 	Close()
 

@@ -27,7 +27,7 @@ func TestABubbleNeedsNoRunningTest(t *testing.T) {
 
 func newBubble(t *testing.T, careful bool) *clock.Bubble {
 	t.Helper()
-	b, err := clock.NewBubble(careful)
+	b, err := clock.NewBubble(time.Now(), careful)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +90,7 @@ func TestABubbleTellsItsGoroutinesFromThoseOfAnother(t *testing.T) {
 	var nested error
 	b.Do(func() {
 		own, foreign = b.Holds(), other.Holds()
-		_, nested = clock.NewBubble(false)
+		_, nested = clock.NewBubble(time.Now(), false)
 	})
 	if !own || foreign || nested == nil {
 		t.Errorf("it holds its own: %v; another holds it: %v; a bubble within gives %v", own, foreign, nested)

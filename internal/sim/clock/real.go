@@ -75,6 +75,9 @@ func (s *Real) Wait(limit time.Duration) (time.Duration, error) {
 	}
 }
 
+// Now implements Clock.
+func (s *Real) Now() time.Time { return time.Now() }
+
 // Close implements Clock.
 func (s *Real) Close() { s.timer.Stop() }
 

@@ -12,7 +12,7 @@ import (
 // finder derives one family of moves for a gap.
 type finder func(*model.Scenario, *model.History, model.Opening) []model.Move
 
-var finders = []finder{failures, lags, staleStarts, collections, shuffles, deferrals}
+var finders = []finder{failures, lags, staleStarts, collections, shuffles, deferrals, relists}
 
 // Derive returns what could happen in the openings of a run.
 func Derive(scenario *model.Scenario, run *model.History, openings []model.Opening) []model.Candidate {
@@ -21,7 +21,7 @@ func Derive(scenario *model.Scenario, run *model.History, openings []model.Openi
 
 // FollowUps is Derive for what may only be possible because of an earlier move.
 func FollowUps(scenario *model.Scenario, run *model.History, openings []model.Opening) []model.Candidate {
-	return derive(scenario, run, openings, []finder{lags, collections, deferrals})
+	return derive(scenario, run, openings, []finder{lags, collections, deferrals, relists})
 }
 
 func derive(scenario *model.Scenario, run *model.History, openings []model.Opening, finders []finder) []model.Candidate {

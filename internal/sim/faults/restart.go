@@ -8,13 +8,13 @@ import (
 	"github.com/racer/racer/internal/terms"
 )
 
-// staleStarts restart a controller that has settled, with a cache that begins at an earlier step of the user's.
+// staleStarts restart a controller that has settled, with a cache that begins before a step of the user's.
 // Only an informer that lists from the server's own cache can: a streamed list is consistent.
 func staleStarts(scenario *model.Scenario, run *model.History, opening model.Opening) (found []model.Move) {
 	if !scenario.StaleReads || opening.Gap != (model.Gap{}) || len(run.Schedule) > 0 {
 		return nil
 	}
-	for n := 1; n < len(run.UserSteps); n++ {
+	for n := 1; n <= len(run.UserSteps); n++ {
 		step := run.UserSteps[n-1]
 		i := slices.IndexFunc(run.Steps[step.From:step.To], func(s *model.Step) bool { return s.Actor == terms.User && len(s.Changes) > 0 })
 		if i < 0 {

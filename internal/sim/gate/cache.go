@@ -22,6 +22,8 @@ type Read struct {
 	Fields string
 	// Own, if set, reads the subject's own cache and says what that showed. Otherwise the gate plays the cache.
 	Own func() []Version
+	// Informer is as in a [model.View].
+	Informer string
 
 	// Objects is the answer, in order of name. They must not be changed.
 	Objects []*kube.Object
@@ -62,7 +64,7 @@ func (r *Run) readCache(q *Request, step *model.Step, direction Direction) (err 
 	if read.Own != nil {
 		var versions []Version
 		r.clock.Do(func() { versions = read.Own() })
-		step.View = r.lagOf(q)
+		step.View = r.lagOf(q, versions)
 		read.Objects = r.statesOf(read.Ref, versions)
 	} else if read.Objects, err = r.stored(q, direction.View); err != nil {
 		return err

@@ -172,7 +172,7 @@ func (in *Request) outgoing(ctx context.Context) *http.Request {
 	request.Header.Del("Accept-Encoding")
 	request.Header.Del("Content-Length")
 	if in.as != "" && in.User == "" {
-		request.Header.Set("Impersonate-User", in.as)
+		request.Header.Set("X-Remote-User", in.as)
 	}
 	request.Body, request.GetBody, request.ContentLength, request.TransferEncoding = http.NoBody, nil, int64(len(in.Body)), nil
 	if len(in.Body) > 0 {

@@ -37,8 +37,12 @@ type waypoint struct {
 	number int
 	reply  kube.Reply
 	state  backend.Snapshot
-	// expires is zero if the state holds no time that matters.
-	expires time.Time
+	// stamped is when it was made, or zero if the state holds no time that matters.
+	stamped time.Time
+}
+
+func (p *waypoint) passesAt(now time.Time) bool {
+	return p.stamped.IsZero() || !now.Before(p.stamped.Truncate(time.Second)) && now.Sub(p.stamped) < freshness
 }
 
 // offTrail is the position of a run whose state is not known to follow from its writes.
@@ -65,7 +69,7 @@ func (r *Run) send(q *Request) (kube.Reply, error) {
 		return kube.Exchange(cluster, q.outgoing(r.ctx))
 	}
 	key := trails.keyOf(r, q)
-	if known := trails.points.Get(key); known != nil && (known.expires.IsZero() || time.Now().Before(known.expires)) {
+	if known := trails.points.Get(key); known != nil && known.passesAt(r.clock.Now()) {
 		r.position = known.number
 		return known.reply, cluster.Restore(r.ctx, known.state)
 	}
@@ -79,7 +83,7 @@ func (r *Run) send(q *Request) (kube.Reply, error) {
 	trails.made++
 	point := &waypoint{number: trails.made, reply: reply}
 	if q.Deletes() || reply.Status == http.StatusCreated {
-		point.expires = time.Now().Add(freshness)
+		point.stamped = r.clock.Now()
 	}
 	point.state, err = cluster.Snapshot(r.ctx)
 	r.position = point.number

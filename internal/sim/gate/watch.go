@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,15 +28,17 @@ type stream struct {
 	session *Session
 	opener  *Request
 	query   url.Values
-	// pending is the scheduler's.
+	// pending is the scheduler's. An expired stream keeps it, to show how far its cache lags until that is filled again.
 	pending []*Event
+	expired bool
 
-	// ctx and ready belong to the reader's side of the clock.
-	ctx    context.Context
-	ready  chan struct{}
-	mu     sync.Mutex
-	buffer bytes.Buffer
-	ended  bool
+	// ctx, timeout and ready belong to the reader's side of the clock.
+	ctx     context.Context
+	timeout <-chan time.Time
+	ready   chan struct{}
+	mu      sync.Mutex
+	buffer  bytes.Buffer
+	ended   bool
 }
 
 // Event is a change that a watch has yet to be told of.
@@ -54,7 +57,19 @@ type Event struct {
 func (e *Event) Actor() terms.Actor { return e.stream.session.Actor }
 
 func newStream(s *Session, q *Request) *stream {
-	return &stream{session: s, opener: q, query: q.request.URL.Query(), ctx: q.request.Context(), ready: make(chan struct{}, 1)}
+	w := &stream{session: s, opener: q, query: q.request.URL.Query(), ctx: q.request.Context(), ready: make(chan struct{}, 1)}
+	// A reflector would go on from where it was, at a time that it has drawn at random.
+	if seconds, _ := strconv.Atoi(w.query.Get("timeoutSeconds")); seconds > 0 && !w.reflects() {
+		w.timeout = time.After(time.Duration(seconds) * time.Second)
+	}
+	return w
+}
+
+// reflects reports whether it is a watch of client-go's reflector, which lists again if that expires.
+func (w *stream) reflects() bool {
+	const shortest = 5 * 60
+	seconds, _ := strconv.Atoi(w.query.Get("timeoutSeconds"))
+	return w.query.Get("allowWatchBookmarks") == "true" && seconds >= shortest
 }
 
 func (w *stream) response(request *http.Request) *http.Response {
@@ -77,6 +92,8 @@ func (w *stream) Read(into []byte) (int, error) {
 		}
 		select {
 		case <-w.ready:
+		case <-w.timeout:
+			w.end()
 		case <-w.ctx.Done():
 			w.end()
 			return 0, w.ctx.Err()
@@ -100,7 +117,7 @@ func (w *stream) end() {
 func (w *stream) over() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.ended
+	return w.ended && !w.expired
 }
 
 func (w *stream) wake() {
@@ -162,7 +179,7 @@ func (r *Run) watch(q *Request, step *model.Step) (kube.Reply, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.streams = append(r.streams, w)
+	r.streams = append(slices.DeleteFunc(r.streams, w.replaces), w)
 	return kube.Reply{Status: http.StatusOK}, nil
 }
 
@@ -224,7 +241,7 @@ func (w *stream) enqueue(step *model.Step) {
 // Events returns the next event of each watch that has one, oldest first.
 func (r *Run) Events() (next []*Event) {
 	for _, w := range r.open() {
-		if len(w.pending) > 0 {
+		if len(w.pending) > 0 && !w.expired {
 			event := w.pending[0]
 			event.Gap = r.Next(event.Gap)
 			next = append(next, event)
@@ -265,16 +282,6 @@ func (r *Run) Deliver(event *Event) *model.Step {
 func (r *Run) revisionAfter(deletion *model.Step) string {
 	before, _ := strconv.ParseUint(r.revisionAt(deletion.Index), 10, 64)
 	return strconv.FormatUint(before+1, 10)
-}
-
-// lagOf returns where the subject's own cache stands, or nil if it has had all that the read could show.
-func (r *Run) lagOf(q *Request) *model.View {
-	for _, w := range r.open() {
-		if w.session == q.session && slices.ContainsFunc(w.pending, func(e *Event) bool { return kube.Covers(q.Object, e.Gap.Object) }) {
-			return &model.View{Before: w.pending[0].Cause.Index}
-		}
-	}
-	return nil
 }
 
 func joinSelectors(labels, fields string) string { return strings.Trim(labels+","+fields, ",") }

@@ -12,6 +12,8 @@ type WebsiteSpec struct {
 	// Replicas is the number of web servers.
 	// +kubebuilder:validation:Minimum=1
 	Replicas int32 `json:"replicas"`
+	// Closed serves a notice in place of the page.
+	Closed bool `json:"closed,omitempty"`
 }
 
 // WebsiteStatus is what the operator last saw.

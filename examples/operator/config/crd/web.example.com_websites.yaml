@@ -39,6 +39,9 @@ spec:
           spec:
             description: WebsiteSpec is the page to serve.
             properties:
+              closed:
+                description: Closed serves a notice in place of the page.
+                type: boolean
               html:
                 description: HTML is the content of index.html.
                 type: string

@@ -5,6 +5,7 @@ metadata:
 spec:
   html: Open
   replicas: 1
+  closed: false
 ---
 apiVersion: v1
 kind: ConfigMap

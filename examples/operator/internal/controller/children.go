@@ -40,15 +40,22 @@ func (r *WebsiteReconciler) ensure(ctx context.Context, site *webv1.Website, chi
 	return err
 }
 
+func content(site *webv1.Website) string {
+	if site.Spec.Closed {
+		return "We are closed."
+	}
+	return site.Spec.HTML
+}
+
 // pageName follows the content, so that new content rolls the Deployment and a second create finds the first.
 func pageName(site *webv1.Website) string {
-	sum := sha256.Sum256([]byte(site.Spec.HTML))
+	sum := sha256.Sum256([]byte(content(site)))
 	return fmt.Sprintf("%s-%x", site.Name, sum[:4])
 }
 
 func (r *WebsiteReconciler) ensurePage(ctx context.Context, site *webv1.Website) error {
 	page := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: site.Namespace, Name: pageName(site)}}
-	return r.ensure(ctx, site, page, func() { page.Data = map[string]string{"index.html": site.Spec.HTML} })
+	return r.ensure(ctx, site, page, func() { page.Data = map[string]string{"index.html": content(site)} })
 }
 
 func (r *WebsiteReconciler) pruneOldPages(ctx context.Context, site *webv1.Website) error {

@@ -1,11 +1,15 @@
 package rival
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kinds"
@@ -20,20 +24,51 @@ import (
 var leftAlone = []string{
 	"ConfigMap.immutable", "Secret.immutable", "Namespace.spec", "Namespace.status",
 	"CrossVersionObjectReference.apiVersion", "JobSpec.manualSelector", "ObjectFieldSelector.apiVersion",
-	"ObjectFieldSelector.fieldPath", "PodSpec.serviceAccount", "PodStatus.hostIPs", "PodStatus.podIPs", "PodStatus.qosClass",
+	"ObjectFieldSelector.fieldPath", "PodSpec.serviceAccount", "PodStatus.hostIP", "PodStatus.hostIPs", "PodStatus.podIPs", "PodStatus.qosClass",
 	"Probe.successThreshold", "ResourceFieldSelector.resource", "RollingUpdateDaemonSet.maxSurge",
 	"SecurityContext.privileged", "ServicePort.nodePort", "Subject.apiGroup", "Subject.kind",
+	"ReplicationControllerSpec.selector", "ParamKind.apiVersion", "Variable.name",
+	"MutatingWebhook.admissionReviewVersions", "ValidatingWebhook.admissionReviewVersions",
+	// A server holds a Job's status to the order in which its controller writes it. Only the counts of ended pods can always rise.
+	"JobStatus.active", "JobStatus.ready", "JobStatus.terminating", "JobStatus.conditions",
+	"JobStatus.completedIndexes", "JobStatus.failedIndexes", "JobStatus.uncountedTerminatedPods",
+	// These record a request or an allocation, which is made once.
+	"CertificateSigningRequest.spec", "CertificateSigningRequest.status", "CSINode.spec", "IPAddress.spec", "ServiceCIDR.spec",
+	"ResourceClaim.spec", "ResourceClaim.status", "ResourceClaimTemplate.spec",
+	"ResourceSliceSpec.driver", "ResourceSliceSpec.nodeName", "ResourcePool.name",
 }
+
+// EditsContent reports whether the rival edits more of a kind than its metadata. It does
+// not where the content defines an API, or is of a built-in one that a server has off by default, so that no test knows its rules.
+func EditsContent(kind schema.GroupVersionKind) bool {
+	experimental := scheme.Scheme.Recognizes(kind) && strings.HasPrefix(scheme.Scheme.AllKnownTypes()[kind].PkgPath(), apiPackages) &&
+		(strings.Contains(kind.Version, "alpha") || strings.Contains(kind.Version, "beta"))
+	return !experimental && kind.GroupKind() != kube.CRDKind && kind.Group != "apiregistration.k8s.io"
+}
+
+const apiPackages = "k8s.io/api/"
 
 // formatted lists values for the members whose text has a grammar.
 var formatted = map[string][]string{
-	"CronJobSpec.schedule": {"1 1 * * *", "2 2 * * *", "3 3 * * *"},
-	"CronJobSpec.timeZone": {"Etc/UTC", "Europe/Paris", "Asia/Tokyo"},
-	"IPBlock.cidr":         {"0.0.0.0/0"},
+	"CronJobSpec.schedule":    {"1 1 * * *", "2 2 * * *", "3 3 * * *"},
+	"CronJobSpec.timeZone":    {"Etc/UTC", "Europe/Paris", "Asia/Tokyo"},
+	"MutatingWebhook.name":    {"one.racer.example", "two.racer.example"},
+	"ValidatingWebhook.name":  {"one.racer.example", "two.racer.example"},
+	"WebhookClientConfig.url": {"https://one.racer.invalid", "https://two.racer.invalid"},
+	"IPBlock.cidr":            {"0.0.0.0/0"},
 }
 
 // capped is the member whose values can safely only go down, since a limit may lie just above them.
 const capped = "ResourceRequirements.requests"
+
+// ceilings holds the greatest values of the numbers that are often at them.
+var ceilings = map[string]int64{
+	"MutatingWebhook.timeoutSeconds": 30, "ValidatingWebhook.timeoutSeconds": 30, "ClientIPConfig.timeoutSeconds": 86400,
+	"FlowSchemaSpec.matchingPrecedence": 10000, "LimitedPriorityLevelConfiguration.lendablePercent": 100,
+}
+
+// isCode reports whether the member holds an expression in CEL.
+func isCode(member string) bool { return strings.HasSuffix(strings.ToLower(member), "expression") }
 
 // enums lists, by Go type, the values that can replace one another with no
 // other change. A named string type that is not here is left alone.
@@ -58,15 +93,20 @@ func (s *site) isFixed(path fieldpath.Path) bool {
 	field := s.shape
 	for i := range path {
 		field = field.at(path[i : i+1])
-		if slices.Contains(leftAlone, field.member) {
+		if slices.Contains(leftAlone, field.member) || isCode(field.member) {
 			return true
 		}
 	}
-	switch kube.KindOf(s.ref) {
-	case kube.CRDKind:
+	switch {
+	case !EditsContent(s.state.GroupVersionKind()):
 		return !path.Below("metadata")
-	case kube.NamespaceKind:
+	case kube.KindOf(s.ref) == kube.NamespaceKind:
 		return path.Below("metadata", "labels", corev1.LabelMetadataName)
+	case s.shape.builtIn && len(path) == 5 && path.Below("spec", "template", "metadata", "labels"):
+		// A selector that is a plain map can change, but has to match its template.
+		if _, asked := fieldpath.Of("spec", "selector", path.Last().Name).Get(s.state.Object); asked {
+			return true
+		}
 	}
 	return kinds.Immutable(s.state, path) && (!path.Below("spec", "resources", "requests", "storage") || !s.isExpandable())
 }
@@ -112,19 +152,25 @@ func (s *site) isMounted(list fieldpath.Path, entry fieldpath.Segment) (mounted 
 	return mounted
 }
 
-// replicaCounts pairs each count in a workload's status with the one that it cannot exceed, from the smallest up.
-var replicaCounts = [][2]string{
+// bounds pairs each count of a built-in kind with the sibling that it cannot exceed, from the smallest up.
+var bounds = [][2]string{
 	{"availableReplicas", "readyReplicas"}, {"readyReplicas", "replicas"},
 	{"updatedReplicas", "replicas"}, {"currentReplicas", "replicas"}, {"fullyLabeledReplicas", "replicas"},
+	{"minReplicas", "maxReplicas"}, {"handSize", "queues"},
 }
 
-// raiseReplicaCounts makes room for a count that the rival has raised.
-func raiseReplicaCounts(o *kube.Object) {
-	status, _ := o.Object["status"].(map[string]any)
-	for _, pair := range replicaCounts {
-		part, _ := status[pair[0]].(int64)
-		if whole, _ := status[pair[1]].(int64); part > whole {
-			status[pair[1]] = part
+// raiseBounds makes room for a count that the rival has raised, in the part of the object that it writes.
+func raiseBounds(o *kube.Object, root shape, subresource string) {
+	part := cmp.Or(subresource, "spec")
+	fieldpath.Walk(o.Object, func(path fieldpath.Path, value any) bool {
+		if fields, isMap := value.(map[string]any); isMap && path.Below(part) {
+			for _, pair := range bounds {
+				count, _ := fields[pair[0]].(int64)
+				if bound, _ := fields[pair[1]].(int64); count > bound && root.at(path.Child(pair[1])).goType != nil {
+					fields[pair[1]] = count
+				}
+			}
 		}
-	}
+		return path.Below(part) && path.Last().Name != "template"
+	})
 }

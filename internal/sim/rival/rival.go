@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -74,8 +72,8 @@ func (r *Rival) update(ctx context.Context, ref kube.Ref, subresource string, ch
 	if err := change(o); err != nil || kube.Same(o, current) {
 		return err
 	}
-	if subresource == "status" && ref.Group == appsv1.GroupName {
-		raiseReplicaCounts(o)
+	if root := r.Schemas.of(o); root.builtIn {
+		raiseBounds(o, root, subresource)
 	}
 	o.SetManagedFields(nil)
 	return r.API.Update(ctx, o, subresource)

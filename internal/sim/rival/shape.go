@@ -44,7 +44,7 @@ func (s Schemas) of(o *kube.Object) shape {
 			}
 		}
 	}
-	if goType := goTypeOf(scheme.Scheme, o); goType != nil && strings.HasPrefix(goType.PkgPath(), "k8s.io/api/") {
+	if goType := goTypeOf(scheme.Scheme, o); goType != nil && strings.HasPrefix(goType.PkgPath(), apiPackages) {
 		return shape{builtIn: true, goType: goType}
 	}
 	return shape{goType: goTypeOf(s.Scheme, o)}

@@ -1,6 +1,7 @@
 package rival
 
 import (
+	"cmp"
 	"encoding/base64"
 	"reflect"
 	"regexp"
@@ -80,7 +81,7 @@ func (p pen) texts(field shape, value string) []string {
 		return []string{base64.StdEncoding.EncodeToString([]byte(p.word()))}
 	case formatted[field.member] != nil:
 		return formatted[field.member]
-	case slices.Contains(leftAlone, field.member):
+	case slices.Contains(leftAlone, field.member), isCode(field.member):
 		return nil
 	case named && field.builtIn:
 		return enums[field.goType.Name()]
@@ -88,7 +89,7 @@ func (p pen) texts(field shape, value string) []string {
 		return []string{opposites[value]}
 	case parts != nil:
 		n, _ := strconv.Atoi(parts[1])
-		if field.member == capped {
+		if field.member == capped || field.builtIn && parts[2] == "%" && n+int(p) >= 100 {
 			return []string{strconv.Itoa(max(n-int(p), 0)) + parts[2]}
 		}
 		return []string{strconv.Itoa(n+int(p)) + parts[2], strconv.Itoa(n+int(p)+1) + parts[2]}
@@ -102,7 +103,7 @@ func (p pen) texts(field shape, value string) []string {
 
 // accepts checks the limits of a CRD that are cheap to check. The server checks the rest.
 func (s shape) accepts(value any) bool {
-	if n, ok := value.(int64); ok && n < 0 {
+	if n, ok := value.(int64); ok && (n < 0 || n > cmp.Or(ceilings[s.member], n)) {
 		return false
 	}
 	if s.schema == nil {

@@ -139,6 +139,11 @@ samples:
     - {provisioner: example.com/a}
     - {provisioner: example.com/b, parameters: {a: b}, reclaimPolicy: Retain, volumeBindingMode: WaitForFirstConsumer, mountOptions: [ro]}
   storage.k8s.io/v1/CSIDriver: [{spec: {}}, {spec: {volumeLifecycleModes: [Ephemeral], fsGroupPolicy: File}}]
+  storage.k8s.io/v1/VolumeAttachment:
+    - spec: {attacher: a, nodeName: a, source: {persistentVolumeName: a}}
+    - spec: {attacher: b, nodeName: b, source: {persistentVolumeName: b}}
+  storage.k8s.io/v1/CSIStorageCapacity: [{storageClassName: a, nodeTopology: *byApp}, {storageClassName: b, nodeTopology: *byTier}]
+  storage.k8s.io/v1/VolumeAttributesClass: [{driverName: a, parameters: {a: b}}, {driverName: b, parameters: {a: c}}]
   scheduling.k8s.io/v1/PriorityClass: [{value: 1}, {value: 2, preemptionPolicy: Never}]
   node.k8s.io/v1/RuntimeClass: [{handler: h}]
   admissionregistration.k8s.io/v1/MutatingWebhookConfiguration: [{webhooks: *webhooks}]

@@ -346,3 +346,279 @@ apiVersion: networking.k8s.io/v1
 kind: IngressClass
 metadata: {name: public}
 spec: {controller: example.com/ingress}
+---
+apiVersion: v1
+kind: Endpoints
+metadata: {name: web}
+subsets:
+  - addresses: [{ip: 10.1.0.5, nodeName: worker, targetRef: {kind: Pod, namespace: default, name: web-0}}]
+    ports: [{port: 8080}]
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: web}
+template:
+  spec:
+    containers: [{name: web, image: "web:1"}]
+---
+apiVersion: v1
+kind: ReplicationController
+metadata: {name: web, labels: {app: web, tier: front}}
+spec:
+  selector: {app: web}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: web, image: "web:1"}]
+status: {replicas: 1, readyReplicas: 1, availableReplicas: 1, fullyLabeledReplicas: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: running}
+spec:
+  nodeName: worker
+  containers: [{name: web, image: "web:1"}]
+status:
+  phase: Running
+  hostIP: 10.0.1.1
+  hostIPs: [{ip: 10.0.1.1}]
+  containerStatuses:
+    - {name: web, image: "web:1", imageID: "web@sha256:1", ready: true, started: true, restartCount: 0, state: {running: {startedAt: "2020-01-01T00:00:00Z"}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: done}
+spec:
+  nodeName: worker
+  restartPolicy: Never
+  containers: [{name: task, image: "task:1"}]
+status:
+  phase: Succeeded
+  containerStatuses:
+    - {name: task, image: "task:1", imageID: "task@sha256:1", ready: false, restartCount: 0, state: {terminated: {exitCode: 0, reason: Completed}}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: bound}
+spec:
+  accessModes: [ReadWriteOnce]
+  volumeName: disk
+  resources: {requests: {storage: 1Gi}}
+status: {phase: Bound, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: reporting}
+status:
+  capacity: {cpu: "4", pods: "110"}
+  addresses: [{type: InternalIP, address: 10.0.1.1}, {type: Hostname, address: reporting}]
+  conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: web, image: "web:1"}]
+status: {replicas: 1, readyReplicas: 1, availableReplicas: 1, fullyLabeledReplicas: 1}
+---
+apiVersion: apps/v1
+kind: ControllerRevision
+metadata: {name: db-1}
+revision: 1
+data: {spec: {image: "db:1"}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: active}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: task, image: "task:1"}]
+status: {startTime: "2020-01-01T00:00:00Z", active: 1, ready: 1, failed: 1, terminating: 0}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: complete}
+spec:
+  completions: 2
+  completionMode: Indexed
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: task, image: "task:1"}]
+status:
+  startTime: "2020-01-01T00:00:00Z"
+  completionTime: "2020-01-01T00:01:00Z"
+  succeeded: 2
+  completedIndexes: 0-1
+  ready: 0
+  terminating: 0
+  conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: pinned}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  minReplicas: 2
+  maxReplicas: 2
+status: {currentReplicas: 2, desiredReplicas: 2}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: all}
+spec:
+  minAvailable: 100%
+  selector: {matchExpressions: [{key: app, operator: In, values: [web]}]}
+---
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata: {name: client}
+spec:
+  signerName: example.com/clients
+  usages: [client auth]
+  request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlHT01FSUNBUUF3RHpFTk1Bc0dBMVVFQXd3RWRHVnpkREFxTUFVR0F5dGxjQU1oQU5oUTJJbmtsNzNpRXlGMQpCWDQvakZmOU9ZNThYUlNycVFCTEZnR3Z6Sis2b0FBd0JRWURLMlZ3QTBFQXgvNGM0dG91TUM0bHFwY3k5bE4wCjF0MTJpNXB3TlVPdFNRRUFGN3VVVmxuS3lzdGh3Q21pZmtLa0N5a1I0R3BQTHd0OVBIUVg1S3U1Z29YZDVxNSsKREE9PQotLS0tLUVORCBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0K
+---
+apiVersion: networking.k8s.io/v1
+kind: IPAddress
+metadata: {name: 10.9.9.1}
+spec:
+  parentRef: {group: example.com, resource: gateways, name: edge}
+---
+apiVersion: networking.k8s.io/v1
+kind: ServiceCIDR
+metadata: {name: more}
+spec: {cidrs: [10.9.0.0/24]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: metrics}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: metrics}
+subjects: [{kind: ServiceAccount, name: web, namespace: default}]
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: disk.example.com}
+spec: {podInfoOnMount: true}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: worker}
+spec:
+  drivers: [{name: disk.example.com, nodeID: node-1, topologyKeys: [zone], allocatable: {count: 8}}]
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIStorageCapacity
+metadata: {name: east}
+storageClassName: fast
+nodeTopology: {matchLabels: {zone: east}}
+capacity: 10Gi
+---
+apiVersion: storage.k8s.io/v1
+kind: VolumeAttachment
+metadata: {name: disk}
+spec: {attacher: disk.example.com, nodeName: worker, source: {persistentVolumeName: disk}}
+status: {attached: true, attachmentMetadata: {device: /dev/sdb}}
+---
+apiVersion: storage.k8s.io/v1
+kind: VolumeAttributesClass
+metadata: {name: gold}
+driverName: disk.example.com
+parameters: {iops: "500"}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: defaults}
+webhooks:
+  - name: defaults.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {namespace: default, name: hooks, path: /mutate}}
+    rules: [{apiGroups: [example.com], apiVersions: [v1], resources: [widgets], operations: [CREATE, UPDATE]}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: checks}
+webhooks:
+  - name: checks.example.com
+    admissionReviewVersions: [v1, v1beta1]
+    sideEffects: None
+    timeoutSeconds: 30
+    clientConfig: {url: "https://hooks.invalid/validate"}
+    matchConditions: [{name: named, expression: "has(object.metadata.name)"}]
+    rules: [{apiGroups: [example.com], apiVersions: ["*"], resources: ["*"], operations: ["*"]}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: small}
+spec:
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    resourceRules: [{apiGroups: [example.com], apiVersions: [v1], resources: [widgets], operations: [CREATE]}]
+  variables: [{name: size, expression: object.spec.size}]
+  validations: [{expression: "variables.size < 5", message: too large}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: small}
+spec: {policyName: small, validationActions: [Deny]}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: sandboxed}
+handler: runsc
+overhead: {podFixed: {memory: 64Mi}}
+scheduling: {nodeSelector: {sandbox: "true"}}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata: {name: gpu}
+spec:
+  selectors: [{cel: {expression: "device.driver == 'gpu.example.com'"}}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: gpu}
+spec:
+  devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}
+status:
+  allocation:
+    devices: {results: [{request: gpu, driver: gpu.example.com, pool: worker, device: gpu-0}]}
+  reservedFor: [{resource: pods, name: web-0, uid: 0c5b5a5e-0000-4000-8000-000000000000}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata: {name: gpu}
+spec:
+  spec:
+    devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu}}]}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceSlice
+metadata: {name: worker}
+spec:
+  driver: gpu.example.com
+  nodeName: worker
+  pool: {name: worker, generation: 1, resourceSliceCount: 1}
+  devices: [{name: gpu-0, attributes: {model: {string: large}}, capacity: {memory: {value: 8Gi}}}]
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: batch}
+spec:
+  priorityLevelConfiguration: {name: workload-low}
+  rules:
+    - subjects: [{kind: ServiceAccount, serviceAccount: {namespace: default, name: batch}}]
+      resourceRules: [{verbs: [list], apiGroups: [""], resources: [pods], namespaces: ["*"]}]
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata: {name: batch}
+spec:
+  type: Limited
+  limited: {limitResponse: {type: Queue, queuing: {queues: 16, handSize: 4, queueLengthLimit: 50}}}

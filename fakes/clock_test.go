@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -80,4 +81,25 @@ func TestClockGivesEveryTime(t *testing.T) {
 		check(t, c.Delete(ctx, pod, client.GracePeriodSeconds(0)))
 		hasTimes(stored(pod), 5, 6, 7)
 	}
+}
+
+func TestClockEndsAWatchAtItsTimeout(t *testing.T) {
+	server, ctx := start(t), t.Context()
+	var elapsed atomic.Int64
+	server.SetClock(func() time.Time { return time.Unix(1e9+elapsed.Load(), 0) })
+	objects := server.Clientset().CoreV1().ConfigMaps("default")
+	list, err := objects.List(ctx, metav1.ListOptions{})
+	check(t, err)
+	events, err := objects.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion, TimeoutSeconds: new(int64(3600)), AllowWatchBookmarks: true})
+	check(t, err)
+	inTime := configMap("in-time")
+	elapsed.Store(3599)
+	check(t, server.Client().Create(ctx, inTime))
+	elapsed.Store(3600)
+	check(t, server.Client().Create(ctx, configMap("too-late")))
+	var got []string
+	for event := range events.ResultChan() {
+		got = append(got, string(event.Type)+" "+event.Object.(client.Object).GetResourceVersion())
+	}
+	same(t, "the events", []string{"ADDED " + inTime.ResourceVersion, "BOOKMARK " + inTime.ResourceVersion}, got)
 }

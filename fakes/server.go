@@ -87,8 +87,9 @@ func (s *Server) CallWebhooks(transport http.RoundTripper) {
 }
 
 // SetClock makes now the source of the times that the server puts on objects
-// from here on. It is called once at the start of each write, on the goroutine
-// of its RoundTrip. Nil is the system's clock. Restore does not change it.
+// from here on, and of the time by which watches end. It is called once at the start
+// of each request for objects, on the goroutine of its RoundTrip unless that opens a watch.
+// Nil is the system's clock. Restore does not change it.
 func (s *Server) SetClock(now func() time.Time) {
 	s.router.SetClock(now)
 }

@@ -93,7 +93,7 @@ func (r *Router) Restore(state *State) {
 	}
 }
 
-// SetClock sets what gives each write its time. Nil is the system's clock.
+// SetClock sets what gives each request its time. Nil is the system's clock.
 func (r *Router) SetClock(now func() time.Time) { r.clock.Store(&now) }
 
 // Close ends all watches.
@@ -214,15 +214,22 @@ func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *r
 	}
 	r.gaps.note(gap())
 	handler := filters.WithWarningRecorder(backend.Handler)
+	now, clocked := r.now()
+	if clocked {
+		r.store.ExpireWatches(now)
+	}
 	if req.Method == http.MethodGet {
+		if info.Verb == "watch" && clocked {
+			req = timedByClock(req, now)
+		}
 		if info.Verb == "watch" {
 			r.gaps.watch(resource, gap)
 		}
 		handler.ServeHTTP(w, req)
 		return
 	}
-	if now := r.clock.Load(); now != nil && *now != nil {
-		req = req.WithContext(stamp.Into(req.Context(), stamp.At((*now)())))
+	if clocked {
+		req = req.WithContext(stamp.Into(req.Context(), stamp.At(now)))
 	}
 	r.noteIgnored(resource, req, info)
 	if gvr == builtin.Definitions || current.crds.Terminating {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,15 +20,18 @@ const (
 )
 
 type watcher struct {
-	store       *Store
-	view        *View
-	keys        span
-	predicate   storage.SelectionPredicate
-	after       uint64
-	backlog     []*change              // guarded by store.mu
-	converted   map[*Entry]*conversion // guarded by store.mu
-	serial      uint64
-	draining    bool // guarded by store.mu
+	store     *Store
+	view      *View
+	keys      span
+	predicate storage.SelectionPredicate
+	after     uint64
+	backlog   []*change              // guarded by store.mu
+	converted map[*Entry]*conversion // guarded by store.mu
+	serial    uint64
+	draining  bool // guarded by store.mu
+	expires   time.Time
+	// expiredAt is the last revision that it may send, once its time is up. It is set before drain is closed.
+	expiredAt   uint64
 	wake, drain chan struct{}
 	events      chan watch.Event
 	end         context.CancelFunc
@@ -53,6 +57,7 @@ func (v *View) Watch(ctx context.Context, key string, options storage.ListOption
 		wake: make(chan struct{}, 1), drain: make(chan struct{}), events: make(chan watch.Event), end: end,
 		converted: map[*Entry]*conversion{},
 	}
+	w.expires, _ = ctx.Value(expiryKey{}).(time.Time)
 	initial, ok := w.register(sendInitial)
 	if v.CallsWebhook {
 		w.convertPast(initial)
@@ -101,7 +106,7 @@ func (w *watcher) register(sendInitial bool) (initial []*Entry, ok bool) {
 
 // offer is called with the store locked.
 func (w *watcher) offer(c *change) {
-	if c.revision <= w.after || !w.keys.contains(c.key()) {
+	if c.revision <= w.after || w.expiredAt > 0 || !w.keys.contains(c.key()) {
 		return
 	}
 	if len(w.backlog) >= maxBacklog {
@@ -123,7 +128,9 @@ func (w *watcher) follow(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-w.drain:
-			w.sendBacklog(ctx)
+			if revision := w.sendBacklog(ctx); w.expiredAt > 0 {
+				w.sendBookmark(ctx, revision, false)
+			}
 			return
 		case <-w.wake:
 			w.sendBacklog(ctx)
@@ -147,7 +154,7 @@ func untilBookmark(ctx context.Context) time.Duration {
 func (w *watcher) sendBacklog(ctx context.Context) uint64 {
 	w.store.mu.Lock()
 	backlog, revision := w.backlog, w.store.head.revision
-	w.backlog = nil
+	w.backlog, revision = nil, cmp.Or(w.expiredAt, revision)
 	w.store.mu.Unlock()
 	for _, c := range backlog {
 		w.sendChange(ctx, c)

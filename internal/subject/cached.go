@@ -108,6 +108,10 @@ func (c *cachedClient) List(ctx context.Context, list client.ObjectList, options
 	if strict && asked.Continue != "" {
 		return errors.New("continue list option is not supported by the cache; page through Env.APIReader")
 	}
+	if strict {
+		// A cache does not look at them.
+		asked.Raw = nil
+	}
 	indexed, err := takeIndexed(c.access.Scenario.Indexes, r.kind, itemType, asked, strict)
 	if err != nil {
 		return err
@@ -128,10 +132,16 @@ func (c *cachedClient) List(ctx context.Context, list client.ObjectList, options
 	}
 	items = slices.DeleteFunc(items, func(item runtime.Object) bool {
 		item.GetObjectKind().SetGroupVersionKind(r.kind)
-		return !indexed.keep(item.(client.Object))
+		o := item.(client.Object)
+		// A cache finds nothing of a cluster-scoped kind in a namespace.
+		return !indexed.keep(o) || strict && asked.Namespace != "" && o.GetNamespace() != asked.Namespace
 	})
 	if strict && limit > 0 {
 		items = items[:min(len(items), int(limit))]
+	}
+	if strict {
+		// So a loop over pages fails, and does not take the first page for the whole.
+		list.SetContinue("continue-not-supported")
 	}
 	return meta.SetList(list, items)
 }

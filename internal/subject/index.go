@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -29,6 +30,9 @@ func (all lookups) keep(o client.Object) bool {
 func takeIndexed(indexes []model.Index, kind schema.GroupVersionKind, itemType reflect.Type, asked *client.ListOptions, strict bool) (lookups, error) {
 	if asked.FieldSelector == nil {
 		return nil, nil
+	}
+	if strict && len(asked.FieldSelector.Requirements()) == 0 {
+		return nil, errors.New("non-exact field matches are not supported by the cache: the field selector is empty; leave it out")
 	}
 	var (
 		found lookups

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -113,7 +114,9 @@ func TestAReconcilersCacheRefusesWhatAManagersDoes(t *testing.T) {
 		for _, item := range list.Items {
 			got += " " + item.Name
 		}
-		got += list.Continue
+		if list.Continue != "" {
+			got += ", " + list.Continue
+		}
 		return result{}, nil
 	})
 	scenario.Indexes = []model.Index{{Object: &corev1.Secret{}, Field: "initial", Extract: func(o client.Object) []string { return []string{o.GetName()[:1]} }}}
@@ -122,8 +125,10 @@ func TestAReconcilersCacheRefusesWhatAManagersDoes(t *testing.T) {
 		option client.ListOption
 		want   string
 	}{
-		{client.MatchingFields{"initial": "t"}, "<nil> two"},
-		{client.Limit(1), "<nil> one"},
+		{client.MatchingFields{"initial": "t"}, "<nil> two, continue-not-supported"},
+		{client.Limit(1), "<nil> one, continue-not-supported"},
+		{&client.ListOptions{Raw: &metav1.ListOptions{FieldSelector: "metadata.name=one"}}, "<nil> one two, continue-not-supported"},
+		{client.MatchingFieldsSelector{Selector: fields.Everything()}, "leave it out"},
 		{client.MatchingFields{"type": "Opaque"}, "set it in the scenario's Indexes"},
 		{client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("initial", "t")}, "list through Env.APIReader"},
 		{client.Continue("token"), "page through Env.APIReader"},

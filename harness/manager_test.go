@@ -176,7 +176,7 @@ func TestAManagersTraceReplaysEveryTime(t *testing.T) {
 
 func TestWorkersMayHoldALockAcrossCalls(t *testing.T) {
 	scenario := mirror{workers: 2, lock: new(sync.Mutex)}.scenario("db", "web")
-	scenario.OnlyMoves = []reports.MoveKind{reports.MoveDelete}
+	scenario.OnlyMoves = []reports.MoveKind{reports.MoveDelete, reports.MoveThrottle}
 	wantKinds(t, explore(t, scenario))
 }
 

@@ -19,7 +19,7 @@ func TestATraceWhoseGapTheFixRemovedPassesAfterAWholeSearch(t *testing.T) {
 	saved, _ := filepath.Glob("testdata/racer/prune/*.trace.json")
 	mended := pruning(nil)
 	mended.Subject = func(ctx context.Context, env *harness.Env) error {
-		return env.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, ours, client.InNamespace("default"))
+		return env.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("default"))
 	}
 	wantWords(t, strings.Join(harness.Check(t, mended).Notes, "\n"), saved[0], "the file can go")
 	wantWords(t, checked(t, mended, harness.WithRuns(1)), "tests nothing now", "cut short")

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,6 +89,14 @@ func (s *Step) fields() []FieldDiff {
 }
 
 func (s *Step) faultText() string {
+	refusals := map[int]string{
+		0:                    "the server could not be reached",
+		http.StatusForbidden: "admission denied the call, this once",
+		http.StatusGone:      "the next page of the list had expired",
+	}
+	if text := refusals[s.Status]; text != "" && s.Fault == MoveServerError {
+		return text
+	}
 	return cmp.Or(map[MoveKind]string{
 		MoveStaleRead:   "the read was served from an earlier state",
 		MoveServerError: "the server failed",

@@ -10,6 +10,7 @@ import (
 	"github.com/racer/racer/scenarios/conditionlist"
 	"github.com/racer/racer/scenarios/copiedlabels"
 	"github.com/racer/racer/scenarios/correctcode"
+	"github.com/racer/racer/scenarios/deletecollection"
 	"github.com/racer/racer/scenarios/evictedsuccessor"
 	"github.com/racer/racer/scenarios/finalizerlist"
 	"github.com/racer/racer/scenarios/halfstarted"
@@ -58,6 +59,7 @@ func rivalStories() []harness.Scenario {
 		evictedsuccessor.Scenarios(),
 		statusretry.Scenarios(),
 		halfstarted.Scenarios(),
+		deletecollection.Scenarios(),
 		correctcode.Scenarios(),
 	)
 }

@@ -70,7 +70,7 @@ func callFrom(step *model.Step) string {
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
 	adviseOnForbidden, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
-	adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
+	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 
 func adviseOnContract(e *Evidence, _ *model.Step) string {
@@ -95,9 +95,6 @@ func adviseOnRelist(e *Evidence, _ *model.Step) string {
 }
 
 func adviseOnEnding(e *Evidence, _ *model.Step) string {
-	has := func(variant string) bool {
-		return slices.ContainsFunc(e.Run.Schedule, func(d model.Departure) bool { return d.Move.Variant == variant })
-	}
 	switch kind := e.Finding.Kind; {
 	case kind == terms.Unfinished && e.Run.BrokenByStep():
 		return "no timing is involved: handle the state that this step leaves, which the last attempt's error names."
@@ -105,7 +102,7 @@ func adviseOnEnding(e *Evidence, _ *model.Step) string {
 		return "check for what the panic names: any field that the API leaves optional can be missing, and any object can be gone or be another's."
 	case kind == terms.NeverSettles && e.Run.Schedule.Has(terms.MoveShuffle):
 		return "sort what a cached list returns before building anything from it: a cache lists in any order."
-	case kind == terms.NeverSettles && has(model.Slow):
+	case kind == terms.NeverSettles && e.Run.Schedule.HasVariant(model.Slow):
 		return "make no children for an owner that has a deletionTimestamp: the garbage collector is deleting them, and waits until none is left."
 	case kind == terms.NeverSettles:
 		return "compare before writing, leave the server's defaults out of that comparison, and keep counters and clocks out of what is written on every pass."
@@ -171,6 +168,14 @@ func adviseOnLateWrite(e *Evidence, _ *model.Step) string {
 		return ""
 	}
 	return "a write that timed out can still land. Send the resourceVersion with it, so that it is refused once anything else has been written."
+}
+
+func adviseOnCollection(e *Evidence, deciding *model.Step) string {
+	if deciding == nil || !deciding.Inner || e.Finding.Step.Verb != terms.DeleteCollection {
+		return ""
+	}
+	return "the server deletes a collection by listing it and then deleting each name, and does not look at the selector again. " +
+		"List the objects yourself, and delete each with its UID and resourceVersion as preconditions."
 }
 
 func adviseOnRevival(e *Evidence, _ *model.Step) string {

@@ -198,8 +198,12 @@ func (t *teller) summary(step *model.Step, told *reports.Step, seen int) string 
 		return "not stored yet"
 	case step.Fault != "" && text != "":
 		return "stored: " + text
+	case step.Fault == terms.MoveServerError, step.Fault == terms.MoveThrottle:
+		return "not stored" + t.variantOf(step)
 	case step.Fault != "":
 		return "not stored"
+	case step.Inner:
+		return "the server's own list for the delete saw " + text
 	case !step.OK():
 		return t.refusal(step)
 	case step.Verb == terms.Watch && text == "":
@@ -214,6 +218,16 @@ func (t *teller) summary(step *model.Step, told *reports.Step, seen int) string 
 		return "saw nothing"
 	}
 	return "saw " + text
+}
+
+// variantOf names the form of the fault that hit the step, where its kind has several.
+func (t *teller) variantOf(step *model.Step) string {
+	for _, d := range t.Schedule {
+		if d.Gap == step.Gap && d.Move.Kind == step.Fault && d.Move.Variant != "" {
+			return " (" + d.Move.Variant + ")"
+		}
+	}
+	return ""
 }
 
 func (t *teller) refusal(step *model.Step) string {

@@ -42,6 +42,10 @@ func Deciding(run *model.History, f *Finding) *model.Step {
 			return s.Actor == terms.Subject && !s.Informer && s.Subject == f.Step.Subject && s.Index < min(index, f.Step.Sent) && filter(s)
 		})
 	}
+	// The server decides what a delete of a collection takes, whatever the subject has read.
+	if own := before(f.Step.Index, func(s *model.Step) bool { return s.Thread == f.Step.Thread }); own != nil && own.Inner {
+		return own
+	}
 	if stale := before(f.Step.Index, func(s *model.Step) bool { return s.View != nil && s.SameWork(f.Step) }); stale != nil {
 		return stale
 	}

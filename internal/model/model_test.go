@@ -131,7 +131,7 @@ func TestAScheduleTakesTheLeastLikelyOfItsMoves(t *testing.T) {
 		kind terms.MoveKind
 		want terms.Takes
 	}{
-		{terms.MoveStaleRead, terms.TakesFault}, {terms.MoveDefer, terms.TakesInstance}, {terms.MoveDelete, terms.TakesEdit},
+		{terms.MoveStaleRead, terms.TakesFault}, {terms.MoveLateWrite, terms.TakesFault}, {terms.MoveDefer, terms.TakesInstance}, {terms.MoveDelete, terms.TakesEdit},
 		{terms.MoveRecreate, terms.TakesRecreate}, {terms.MoveCreate, terms.TakesStranger}, {terms.MoveCrash, terms.TakesStranger},
 	} {
 		departures = departures.With(model.Departure{Gap: model.Gap{Verb: terms.Get}, Move: model.Move{Kind: c.kind}})

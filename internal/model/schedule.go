@@ -39,6 +39,10 @@ const (
 	// Foreground and Orphan are the rival's other ways to delete an owner.
 	Foreground = "foreground"
 	Orphan     = "orphan"
+	// AfterList is a move of the rival's inside a delete of a collection: the server has listed, and has yet to delete.
+	AfterList = "after the server's list"
+	// RetryAfter is a 429 that tells its client when to send the call again.
+	RetryAfter = "Retry-After"
 )
 
 // Key is the same for two schedules only if they are the same.
@@ -67,6 +71,11 @@ func (s Schedule) RivalMoves() []Move {
 // Has reports whether the schedule holds a move of that kind.
 func (s Schedule) Has(kind terms.MoveKind) bool {
 	return slices.ContainsFunc(s, func(d Departure) bool { return d.Move.Kind == kind })
+}
+
+// HasVariant reports whether the schedule holds a move in that variant.
+func (s Schedule) HasVariant(variant string) bool {
+	return slices.ContainsFunc(s, func(d Departure) bool { return d.Move.Variant == variant })
 }
 
 func (s Schedule) String() string {

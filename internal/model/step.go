@@ -29,8 +29,9 @@ type Call struct {
 	Needs Permission
 	// Manager is the field manager of a write.
 	Manager string
-	// Paged is set for a list with a limit, and Continues for one that asks for a further page.
+	// Paged is set for a list with a limit, and Continues for one that asks for a further page, with that Token.
 	Paged, Continues bool
+	Token            string
 	ContentType      string
 	Body             []byte
 	Stack            Stack
@@ -79,6 +80,8 @@ type Step struct {
 	Deferred bool
 	// Landed is set for a write that took effect after its caller had given up on it.
 	Landed bool
+	// Inner is set for the list that the server itself makes for a delete of a collection. It is a step only if a move follows it.
+	Inner bool
 	// View is set for a stale read.
 	View *View
 }

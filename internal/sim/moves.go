@@ -45,6 +45,10 @@ func (m scheduledMove) make(s *Sim) error {
 		return orders[m.Kind](s, m)
 	case s.calls.altered[m.before.request] != nil:
 		return errors.New("it cannot follow what has become of the call")
+	case m.Variant == model.AfterList:
+		if err := s.gate.ListFor(m.before.request); err != nil {
+			return err
+		}
 	}
 	s.calls.keepTurn(m.before.request)
 	if refusal := s.playRival(m.number, false); refusal != nil || s.Moves[m.number-1].Effective {

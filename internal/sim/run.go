@@ -33,6 +33,9 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.Has(terms.MoveDefer):
 			run.Unplayed = errors.New("a lock keeps the subject's workers from overtaking each other")
 			return run, nil
+		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.HasVariant(model.RetryAfter):
+			run.Unplayed = errors.New("the subject holds a lock while its client waits, so that no time can pass")
+			return run, nil
 		default:
 			return run, err
 		}

@@ -28,7 +28,7 @@ func deleters() []harness.Scenario {
 		Subject:     followParent,
 	}, {
 		Name:        "correct-code/delete-collection",
-		Description: "lists, and then deletes the collection by the same selector, which racer takes as one step",
+		Description: "lists, and then deletes a whole collection, with no selector that could cease to match",
 		Given:       []client.Object{settings("blue")},
 		Subject:     deleteCollection,
 	}, {
@@ -67,12 +67,12 @@ func followParent(ctx context.Context, env *harness.Env) error {
 }
 
 func deleteCollection(ctx context.Context, env *harness.Env) error {
-	configMaps, mine := env.Clientset.CoreV1().ConfigMaps("default"), metav1.ListOptions{LabelSelector: "app=demo"}
-	listed, err := configMaps.List(ctx, mine)
+	configMaps, all := env.Clientset.CoreV1().ConfigMaps("default"), metav1.ListOptions{}
+	listed, err := configMaps.List(ctx, all)
 	if err != nil || len(listed.Items) == 0 {
 		return err
 	}
-	return configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, mine)
+	return configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, all)
 }
 
 func deleteParent(ctx context.Context, env *harness.Env) error {

@@ -21,7 +21,8 @@ type Fault struct {
 
 var all = []Fault{
 	lostReply, lostReplyAsServerError, lostReplyAsBrokenConnection, lostReplyAsDeadline,
-	serverError, throttle, timeout,
+	serverError, refusedConnection, deniedByAdmission, failedWebhook, expiredToken,
+	throttle, retryAfter, timeout,
 	crash,
 	lateWrite(0), lateWrite(1),
 }

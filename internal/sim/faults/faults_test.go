@@ -26,8 +26,12 @@ func derived(scenario model.Scenario, opening model.Opening, script ...mt.Act) s
 
 func TestWhatCanHappenInAGap(t *testing.T) {
 	const (
-		lost    = "lost-reply, lost-reply (500), lost-reply (broken connection), "
-		refused = "server-error, throttle, timeout, crash"
+		lost      = "lost-reply, lost-reply (500), lost-reply (broken connection), "
+		down      = "server-error, server-error (connection refused), "
+		rest      = "throttle, timeout, crash"
+		refused   = down + rest
+		admission = "server-error (403 from admission), server-error (500 from admission), "
+		late      = ", late-write, late-write by 1"
 	)
 	var (
 		plain, faulty = model.Scenario{}, model.Scenario{Switches: model.Switches{Faults: true}}
@@ -39,8 +43,10 @@ func TestWhatCanHappenInAGap(t *testing.T) {
 	external := func(call mt.Act) mt.Act { return mt.With(func(s *model.Step) { s.External = true }, call) }
 	for name, c := range map[string]struct{ got, want string }{
 		"with faults off":               {derived(plain, quiet, remove), ""},
-		"a write":                       {derived(faulty, quiet, remove), lost + "lost-reply (client deadline), " + refused + ", late-write, late-write by 1"},
-		"a command's write in vain":     {derived(faulty, quiet, external(mt.Delete("absent"))), lost + refused},
+		"a write":                       {derived(faulty, quiet, remove), lost + "lost-reply (client deadline), " + refused + late},
+		"a write that is admitted":      {derived(faulty, quiet, mt.Patch("web", mt.Set("data.a", "b"))), lost + "lost-reply (client deadline), " + down + admission + rest + late},
+		"a further page":                {derived(faulty, quiet, mt.With(func(s *model.Step) { s.Continues = true }, mt.List())), down + "server-error (expired continue token), " + rest},
+		"a command's write in vain":     {derived(faulty, quiet, external(mt.Delete("absent"))), lost + "server-error, throttle, throttle (Retry-After), timeout, crash"},
 		"a live read":                   {derived(faulty, quiet, read), refused},
 		"a cached read cannot fail":     {derived(faulty, quiet, cached(read)), ""},
 		"a controller's own list":       {derived(faulty, quiet, external(mt.List()), mt.Controller()), ""},

@@ -6,6 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/terms"
 )
 
@@ -24,3 +25,12 @@ var (
 		Answer: status(apierrors.NewTimeoutError("the request did not complete in time (injected by racer)", 0)),
 	}
 )
+
+// refusedConnection is the one refusal that is no Status. Another process has its connection by the time that racer sees the call.
+var refusedConnection = Fault{
+	Move: model.Move{Kind: terms.MoveServerError, Variant: "connection refused"},
+	Hits: func(_ *model.History, opening model.Opening) bool {
+		return !opening.Step.Local && !opening.Step.External
+	},
+	Answer: noReply(gate.ErrRefusedConnection),
+}

@@ -73,6 +73,7 @@ type Run struct {
 	broken error
 
 	election election
+	versions versions
 
 	// mu guards what the subjects' goroutines share with the scheduler.
 	mu       sync.Mutex
@@ -139,3 +140,6 @@ func (r *Run) broke(err error) error {
 
 // ErrBrokenConnection is what a caller gets when its connection breaks before the reply.
 var ErrBrokenConnection error = &net.OpError{Op: "read", Net: "tcp", Err: os.NewSyscallError("read", syscall.ECONNRESET)}
+
+// ErrRefusedConnection is what a caller gets while the server is down.
+var ErrRefusedConnection error = &net.OpError{Op: "dial", Net: "tcp", Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}

@@ -105,6 +105,9 @@ func TestWhatAFaultTellsItsCallerAndWhatItStores(t *testing.T) {
 		stored bool
 	}{
 		{model.Move{Kind: terms.MoveServerError}, apierrors.IsInternalError, false},
+		{model.Move{Kind: terms.MoveServerError, Variant: "connection refused"}, is(gate.ErrRefusedConnection), false},
+		{model.Move{Kind: terms.MoveServerError, Variant: "403 from admission"}, apierrors.IsForbidden, false},
+		{model.Move{Kind: terms.MoveServerError, Variant: "500 from admission"}, apierrors.IsInternalError, false},
 		{model.Move{Kind: terms.MoveThrottle}, apierrors.IsTooManyRequests, false},
 		{model.Move{Kind: terms.MoveTimeout}, apierrors.IsTimeout, false},
 		{model.Move{Kind: terms.MoveLostReply}, apierrors.IsTimeout, true},

@@ -38,6 +38,9 @@ type Request struct {
 	resource     schema.GroupVersionResource
 	generateName string
 
+	// listed is set once the server has chosen what a delete of a collection is to take.
+	listed []kube.Identity
+
 	// as is who webhooks are told has made it.
 	as      string
 	session *Session
@@ -147,7 +150,8 @@ func (in *Request) describe(info *apirequest.RequestInfo, resource kube.Resource
 			}
 		}
 	}
-	in.Paged, in.Continues = query.Has("limit"), query.Get("continue") != ""
+	in.Token = query.Get("continue")
+	in.Paged, in.Continues = query.Has("limit"), in.Token != ""
 	if in.Deletes() && bytes.Contains(in.Body, []byte("All")) {
 		// A delete carries its options in the body.
 		options, _ := kube.AsJSON(in.Body)

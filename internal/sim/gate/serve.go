@@ -24,6 +24,9 @@ func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 	if q.Paged && q.Verb == terms.List {
 		defer func() { r.strayed.CompareAndSwap(false, kube.ListMetaIn(q.reply.Body).Continue != "") }()
 	}
+	if fault == "" && (q.stream != nil || q.Cached && q.read == nil) {
+		r.follow(q)
+	}
 	var err error
 	switch {
 	case fault != "" && (fault != terms.MoveLostReply || !q.Writes()):
@@ -43,6 +46,7 @@ func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 		q.err = r.broke(err)
 		return
 	}
+	r.convertChanges(step.Changes)
 	if fault != "" {
 		q.reply, q.err = direction.Answer(&q.Call)
 	}
@@ -91,7 +95,11 @@ func (r *Run) write(in *Request) (kube.Reply, []model.Change, error) {
 	if in.generateName != "" {
 		sent = r.named(in)
 	}
-	reply, err := r.send(sent)
+	send := r.send
+	if len(in.listed) > 0 {
+		send = r.deleteListed
+	}
+	reply, err := send(sent)
 	if err != nil || !reply.OK() && in.Verb != terms.DeleteCollection {
 		return reply, nil, err
 	}

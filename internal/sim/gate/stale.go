@@ -51,7 +51,7 @@ func (r *Run) readStale(in *Request, view *model.View) (kube.Reply, error) {
 			continue
 		}
 		delete(served, h.Names.Real(ref))
-		if o := h.Before(view.Before, ref); o != nil && selects(query, o) {
+		if o := h.Before(view.Before, ref); o != nil && selects(query, in.converted(o)) {
 			served[kube.RefOf(o)] = o
 		}
 	}
@@ -73,6 +73,7 @@ func (in *Request) wantsMetadata() bool {
 }
 
 func (in *Request) asAsked(o *kube.Object) map[string]any {
+	o = in.converted(o)
 	if in.wantsMetadata() {
 		return map[string]any{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": o.Object["metadata"]}
 	}

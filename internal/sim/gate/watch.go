@@ -223,7 +223,7 @@ func (w *stream) enqueue(step *model.Step) {
 			continue
 		}
 		event := &Event{Gap: model.Gap{Verb: terms.Deliver, Object: change.Ref, Subject: w.session.Name}, Cause: step, object: change.After, stream: w}
-		was, is := change.Before != nil && selects(w.query, change.Before), change.After != nil && selects(w.query, change.After)
+		was, is := change.Before != nil && selects(w.query, w.opener.converted(change.Before)), change.After != nil && selects(w.query, w.opener.converted(change.After))
 		switch {
 		case was && is:
 			event.kind = watch.Modified

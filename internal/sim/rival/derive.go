@@ -38,8 +38,12 @@ func Derive(scenario *model.Scenario, run, undisturbed *model.History, openings 
 			found = append(found, model.Candidate{Departure: model.Departure{Gap: opening.Gap, Move: move}, Step: opening.Step, Exposure: exposure})
 		}
 		for _, target := range d.targetsAt(opening) {
-			for _, move := range d.movesOn(target, opening.Index) {
+			moves := d.movesOn(target, opening.Index)
+			for _, move := range moves {
 				add(move, target.exposure(opening))
+			}
+			for _, move := range insideCollection(opening.Step, target, moves) {
+				add(move, model.BeforeWrite)
 			}
 		}
 		for _, move := range d.lookAlikeMoves(opening) {

@@ -103,8 +103,8 @@ func TestTheReadmeWorks(t *testing.T) {
 
 	for line := range strings.Lines(strings.Join(blocks(t, "README.md", "sh"), "")) {
 		switch starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }; {
-		case starts("make test"):
-			// That runs beside this test.
+		case starts("make test"), starts("racer check"):
+			// Those run beside this test.
 		case starts("go run ./cmd/racer run "):
 			// As on a machine with only Go.
 			wantText(t, shell(t, root(t), line, 0, "KUBEBUILDER_ASSETS="+t.TempDir()), "3 subject DELETE ConfigMap default/web 200 removed uid A", "not run")

@@ -1,0 +1,169 @@
+// Package check runs an installed racer on a copy of the example operator, which knows nothing of a checkout.
+package check
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/racer/racer/reports"
+)
+
+const module = "github.com/racer/racer"
+
+type project struct{ racer, dir string }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t *testing.T, dir string, words ...string) (stdout, stderr string, status int) {
+	t.Helper()
+	var out, complaints bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &complaints
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	return out.String(), complaints.String(), cmd.ProcessState.ExitCode()
+}
+
+func newProject(t *testing.T) project {
+	t.Helper()
+	p := project{racer: filepath.Join(t.TempDir(), "racer"), dir: t.TempDir()}
+	must(t, os.CopyFS(p.dir, os.DirFS("../../examples/operator")))
+	for dir, words := range map[string][]string{
+		"../..": {"go", "build", "-o", p.racer, "./cmd/racer"},
+		p.dir:   {"go", "mod", "edit", "-droprequire", module, "-dropreplace", module},
+	} {
+		if _, stderr, status := run(t, dir, words...); status != 0 {
+			t.Fatal(stderr)
+		}
+	}
+	return p
+}
+
+// edit holds until the test ends. A file that does not exist counts as empty.
+func (p project) edit(t *testing.T, file, old, replacement string) {
+	t.Helper()
+	path := filepath.Join(p.dir, file)
+	content, err := os.ReadFile(path)
+	if !bytes.Contains(content, []byte(old)) {
+		t.Fatalf("%s has no %q", file, old)
+	}
+	must(t, os.WriteFile(path, bytes.Replace(content, []byte(old), []byte(replacement), 1), 0o600))
+	t.Cleanup(func() {
+		if err != nil {
+			must(t, os.Remove(path))
+			return
+		}
+		must(t, os.WriteFile(path, content, 0o600))
+	})
+}
+
+func (p project) result(t *testing.T, wantStatus int, args ...string) *reports.Result {
+	t.Helper()
+	stdout, stderr, status := run(t, p.dir, append([]string{p.racer, args[0], "--format", "json"}, args[1:]...)...)
+	var report reports.Report
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil || len(report.Scenarios) != 1 {
+		t.Fatalf("status %d and no report: %v\n%s", status, err, stderr)
+	}
+	if status != wantStatus {
+		t.Fatalf("want status %d, got %d:\n%s", wantStatus, status, report.Scenarios[0])
+	}
+	return report.Scenarios[0]
+}
+
+func (p project) files(t *testing.T) map[string]string {
+	t.Helper()
+	all, tree := map[string]string{}, os.DirFS(p.dir)
+	must(t, fs.WalkDir(tree, ".", func(path string, _ fs.DirEntry, err error) error {
+		content, _ := fs.ReadFile(tree, path) // A folder has none.
+		all[path] = string(content)
+		return err
+	}))
+	return all
+}
+
+func wantOne(t *testing.T, result *reports.Result, kind reports.Kind, words string) {
+	t.Helper()
+	if len(result.Findings) != 1 || result.Findings[0].Kind != kind || !strings.Contains(result.String(), words) {
+		t.Fatalf("want one finding, %s, that says %q:\n%s", kind, words, result)
+	}
+}
+
+// The cases share one folder, and so its build.
+func TestCheck(t *testing.T) {
+	p := newProject(t)
+	const controller, children = "internal/controller/website_controller.go", "internal/controller/children.go"
+
+	t.Run("as it is", func(t *testing.T) {
+		before := p.files(t)
+		if result := p.result(t, 0, "check"); result.Coverage.Depth != 1 || result.Coverage.Writes == 0 || len(result.Coverage.Unreached) > 0 {
+			t.Errorf("want a whole search that reaches each write:\n%s", result)
+		}
+		if !maps.Equal(before, p.files(t)) {
+			t.Error("the project has changed")
+		}
+	})
+	t.Run("a part is no pass", func(t *testing.T) { p.result(t, 3, "check", "--runs", "2") })
+	t.Run("without a verb", func(t *testing.T) {
+		out := t.TempDir()
+		replay := func(t *testing.T, wantStatus int) {
+			traces, _ := filepath.Glob(filepath.Join(out, "*.trace.json"))
+			if len(traces) != 1 {
+				t.Fatalf("want one trace, got %q", traces)
+			}
+			p.result(t, wantStatus, "replay", traces[0], ".")
+		}
+		t.Run("found", func(t *testing.T) {
+			p.edit(t, "config/rbac/role.yaml", "  - delete\n", "")
+			wantOne(t, p.result(t, 1, "check", "--runs", "20", "--out", out), reports.Forbidden, `groups="",resources=configmaps,verbs=delete`)
+			replay(t, 1)
+		})
+		replay(t, 0)
+	})
+	t.Run("without an Owns", func(t *testing.T) {
+		p.edit(t, controller, "Owns(&corev1.ConfigMap{}).", "")
+		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [delete]\n")
+		wantOne(t, p.result(t, 1, "check"), reports.NotWoken, "watch ConfigMap")
+	})
+	t.Run("without a precondition", func(t *testing.T) {
+		p.edit(t, children, ", ResourceVersion: &page.ResourceVersion", "")
+		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [disown]\n")
+		wantOne(t, p.result(t, 1, "check"), reports.DeletedUnowned, "send the resourceVersion")
+	})
+
+	for _, c := range []struct {
+		name, file, old, replacement, words string
+		status                              int
+	}{
+		{"a main that does not compile", "cmd/main.go", "flag.Parse()", "flag.Parsley()", "undefined: flag.Parsley", 2},
+		{"a main that exits", "config/manager/manager.yaml", "--webhooks", "--no-such-flag", "no-such-flag", 3},
+		{"a broken kustomization", "config/default/kustomization.yaml", "../rbac", "../roles", "roles", 2},
+		{"a sample that the schema refuses", "config/samples/shop.yaml", "replicas: 1", "replicas: 0", "spec.replicas", 2},
+		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 3},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p.edit(t, c.file, c.old, c.replacement)
+			if stdout, stderr, status := run(t, p.dir, p.racer, "check"); status != c.status || !strings.Contains(stdout+stderr, c.words) {
+				t.Errorf("want status %d and %q, got %d:\n%s%s", c.status, c.words, status, stdout, stderr)
+			}
+		})
+	}
+	t.Run("no operator", func(t *testing.T) {
+		if _, stderr, status := run(t, t.TempDir(), p.racer, "check"); status != 2 || !strings.Contains(stderr, "operator") {
+			t.Errorf("got status %d:\n%s", status, stderr)
+		}
+	})
+}

@@ -84,6 +84,14 @@ const (
 	MoveRelist      = terms.MoveRelist
 )
 
+// What can happen to pods and Jobs.
+const (
+	MoveEvict            = terms.MoveEvict
+	MoveRestartContainer = terms.MoveRestartContainer
+	MoveFailJob          = terms.MoveFailJob
+	MoveSlowPods         = terms.MoveSlowPods
+)
+
 // AllMoveKinds returns every kind of move.
 func AllMoveKinds() []MoveKind { return terms.AllMoveKinds() }
 

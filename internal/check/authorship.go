@@ -38,6 +38,10 @@ func (c *Comparison) isClusters() bool {
 			madeByCluster = madeByCluster || change != nil && (step.Actor == terms.Workloads || step.Actor == terms.Cluster && change.Before == nil)
 		}
 	}
+	if c.ref == kube.DefaultAccount(c.ref.Namespace) {
+		// It comes and goes with its namespace.
+		return true
+	}
 	// A given object that the collector took is the subject's loss.
 	return madeByCluster && (c.run.Initial(c.ref) == nil || c.run.Current(c.ref) != nil || len(c.run.Initial(c.ref).GetOwnerReferences()) > 0)
 }

@@ -69,7 +69,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 

@@ -40,7 +40,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 		return slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool { return s.Number == 0 })
 	}
 	pinned := func(s *model.Step) bool {
-		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Actor == terms.User && len(s.Changes) > 0
+		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
 		return !pinned(s) && (s.Number == 0 || s.Index < t.RaceFrom)

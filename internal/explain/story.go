@@ -94,7 +94,8 @@ func Tell(e *Evidence) reports.Finding {
 		Takes: e.Run.Schedule.Takes(), Loses: f.Loses(),
 	}
 	deciding := Deciding(e.Run.History, f)
-	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check, deciding, f.Missed, f.Step)
+	wrote, read := stateInBetween(e)
+	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check, wrote, read, deciding, f.Missed, f.Step)
 	if f.Step != nil {
 		told.Damaging = f.Step.Number
 	}
@@ -111,7 +112,7 @@ func Tell(e *Evidence) reports.Finding {
 		}
 		told.Attempts = append(told.Attempts, t.attempt(attempt))
 	}
-	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f), fixFor(e, deciding)
+	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f)+t.disruptions(e), fixFor(e, deciding)
 	if made := h.UserSteps; len(made) > 1 {
 		told.Explanation += fmt.Sprintf("\nIt follows the user's step %d: %s.", len(made), t.text(made[len(made)-1].Name))
 	}

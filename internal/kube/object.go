@@ -186,3 +186,8 @@ func sizeOf(value any) int {
 	}
 	return size
 }
+
+// DefaultAccount names the service account that each namespace has.
+func DefaultAccount(namespace string) Ref {
+	return Ref{Kind: "ServiceAccount", Namespace: namespace, Name: "default"}
+}

@@ -36,7 +36,9 @@ func (s Schedule) Takes() terms.Takes {
 			move = terms.TakesRecreate
 		case kind == terms.MoveDefer && d.Gap.IsCall():
 			move = terms.TakesInstance
-		case !d.Move.IsRival():
+		case kind == terms.MoveSlowPods:
+			move = terms.TakesNothing
+		case !d.Move.IsRival(), kind == terms.MoveEvict, kind == terms.MoveRestartContainer:
 			move = terms.TakesFault
 		}
 		if move.Compare(takes) > 0 {

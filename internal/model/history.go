@@ -146,6 +146,8 @@ type History struct {
 	Woken bool
 	// Waited is set if the cluster took a turn that it only takes for a subject that waits.
 	Waited bool
+	// Delays counts the turns in which the workloads did what had to wait. Each is news to a controller.
+	Delays int
 	// Restarted is set where a quiet controller may have missed an event: it is
 	// this history, and then what the controller does after a restart.
 	Restarted *History

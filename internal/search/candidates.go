@@ -7,6 +7,7 @@ import (
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
+	"github.com/racer/racer/internal/sim/disruptions"
 	"github.com/racer/racer/internal/sim/faults"
 	"github.com/racer/racer/internal/sim/rival"
 	"github.com/racer/racer/internal/terms"
@@ -19,6 +20,7 @@ func (s *search) candidates(w *knownWorld, run *sim.Run) []model.Candidate {
 
 func (s *search) derive(w *knownWorld, run *sim.Run, breadth rival.Breadth) []model.Candidate {
 	return slices.Concat(
+		disruptions.Derive(s.scenario, run.History, run.Openings),
 		faults.Derive(s.scenario, run.History, run.Openings),
 		rival.Derive(s.scenario, run.History, w.undisturbed.History, run.Openings, breadth),
 	)
@@ -85,7 +87,7 @@ const (
 
 func bandOf(c model.Candidate) band {
 	switch kind := c.Move.Kind; {
-	case !c.Move.IsRival() && !c.Move.IsFault():
+	case !c.Move.IsRival() && !c.Move.IsFault(), kind == terms.MoveEvict, kind == terms.MoveRestartContainer:
 		return everyday
 	case c.Exposure == model.AtAnEnd:
 		return atAnEnd
@@ -101,6 +103,7 @@ func bandOf(c model.Candidate) band {
 var headStart = map[terms.Takes]int{terms.TakesRecreate: 3, terms.TakesStranger: 4}
 
 var likeliestMoves = []terms.MoveKind{
+	terms.MoveSlowPods, terms.MoveFailJob, terms.MoveEvict, terms.MoveRestartContainer,
 	terms.MoveStaleRead, terms.MoveLostReply, terms.MoveServerError, terms.MoveCrash, terms.MoveDefer, terms.MoveShuffle, terms.MoveRelist,
 	terms.MoveCollect, terms.MoveThrottle, terms.MoveTimeout, terms.MoveLateWrite,
 	terms.MoveCustom, terms.MoveDisown, terms.MoveDelete, terms.MoveEdit, terms.MoveListAdd, terms.MoveTerminate,

@@ -72,11 +72,12 @@ func halvedTurns(plan model.Schedule, names []string) []sim.Turn {
 
 // serialDepartures returns the sets of departures to run controls with. Another order of keys, of
 // a list or of whole goroutines is as serial as the usual one; so is a goroutine put last where the run only held it up.
+// A Job that fails may fail in a control too.
 func serialDepartures(run *sim.Run) []model.Schedule {
 	var kept model.Schedule
 	for _, d := range run.Schedule {
 		switch {
-		case d.Move.Kind == terms.MoveShuffle, d.Move.Variant == model.AtStart:
+		case d.Move.Kind == terms.MoveShuffle, d.Move.Kind == terms.MoveFailJob, d.Move.Variant == model.AtStart:
 			kept = append(kept, d)
 		case d.Move.Kind == terms.MoveDefer && d.Gap.IsCall():
 			if held := run.Last(func(s *model.Step) bool { return s.BySubject() && s.Gap == d.Gap }); held != nil {

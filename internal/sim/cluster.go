@@ -12,7 +12,6 @@ import (
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/collector"
 	"github.com/racer/racer/internal/sim/rival"
-	"github.com/racer/racer/internal/sim/workloads"
 	"github.com/racer/racer/internal/terms"
 )
 
@@ -31,6 +30,7 @@ type cluster struct {
 	final bool
 	// finished and caughtUp are the number of steps, plus one, after the last turn of all of it, and of what is switched on.
 	finished, caughtUp int
+	pace
 }
 
 // noteCall is for a call of a controller whose task does not end.
@@ -59,6 +59,7 @@ func (c *cluster) offer(enabled []Action) []Action {
 	if changedSince(c.finished) && c.subjects.some(c.time.waits) {
 		enabled = append(enabled, Action{Actor: terms.Workloads, Kind: ProgressForWaiter, do: c.wholeTurn})
 	}
+	enabled = c.offerDelayed(enabled)
 	switch {
 	case !c.final:
 	case c.plan.Settled && changedSince(c.finished):
@@ -184,5 +185,3 @@ func (c *cluster) sendFirst(actor terms.Actor, requests []kube.Request) bool {
 }
 
 func (c *cluster) garbage() []collector.Action { return collector.Pending(clusterView{c.Sim}) }
-
-func (c *cluster) workloads() []kube.Request { return workloads.Pending(clusterView{c.Sim}) }

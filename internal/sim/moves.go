@@ -10,6 +10,7 @@ import (
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/sim/disruptions"
 	"github.com/racer/racer/internal/sim/faults"
 	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/sim/rival"
@@ -32,6 +33,8 @@ var orders = map[terms.MoveKind]func(*Sim, scheduledMove) error{
 	terms.MoveStaleRead: makeStaleRead,
 	terms.MoveShuffle:   makeShuffle,
 	terms.MoveRelist:    makeRelist,
+	terms.MoveSlowPods:  makePodsSlow,
+	terms.MoveFailJob:   makeJobFail,
 }
 
 var errMisplaced = errors.New("it cannot happen in such a gap")
@@ -170,6 +173,8 @@ func (s *Sim) playRival(number int, half bool) (refusal error) {
 	}
 	if move.Kind == terms.MoveCustom {
 		refusal = s.playCustom(move.Name)
+	} else if disruptions.Plays(move.Kind) {
+		refusal = disruptions.Play(s.ctx, s.gate.API(terms.Rival), s.History, played, s.clock.Now())
 	} else {
 		player := rival.Rival{API: s.gate.API(terms.Rival), History: s.History, Schemas: rival.SchemasOf(s.scenario)}
 		refusal = player.Play(s.ctx, number, played)

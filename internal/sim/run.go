@@ -122,6 +122,7 @@ func (s *Sim) race() {
 		s.gate.Recount()
 	}
 	s.racing = true
+	s.cluster.failJobsOfControl()
 	schedule, serial := follow(s, s.plan.Schedule), cmp.Or(s.plan.Serial, &Serial{Turns: []Turn{{Subjects: names}}})
 	s.policy = schedule
 	turns := &inTurns{sim: s, within: schedule, turns: serial.Turns, eager: serial.Eager}

@@ -23,7 +23,14 @@ func (v clusterView) Objects() []*kube.Object { return v.objects(v.sim.Dependent
 
 func (v clusterView) InNamespace(namespace string) []*kube.Object {
 	stable := v.sim.Names.Known(kube.Ref{Namespace: namespace}).Namespace
-	return v.objects(v.sim.Existing(func(ref kube.Ref) bool { return ref.Namespace == stable }))
+	content := v.objects(v.sim.Existing(func(ref kube.Ref) bool { return ref.Namespace == stable }))
+	if account := kube.DefaultAccount(stable); !v.sim.Knows(account) {
+		// The server had it from the start.
+		if o, _ := v.Owner("v1", account.Kind, namespace, account.Name); o != nil {
+			content = append(content, o)
+		}
+	}
+	return content
 }
 
 func (v clusterView) Owner(apiVersion, kind, namespace, name string) (*kube.Object, bool) {

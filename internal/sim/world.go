@@ -14,6 +14,7 @@ import (
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/clock"
+	"github.com/racer/racer/internal/sim/workloads"
 	"github.com/racer/racer/internal/terms"
 )
 
@@ -63,9 +64,15 @@ func (w *Worker) Seed(ctx context.Context, world model.World) (*World, error) {
 	began := w.beginning()
 	w.seeding.Store(&began)
 	defer w.seeding.Store(nil)
-	stored, snapshot, err := w.Cluster.Seed(ctx, slices.Concat(installed, world.Given))
+	objects := slices.Concat(installed, world.Given)
+	accounts := workloads.MissingAccounts(objects)
+	stored, snapshot, err := w.Cluster.Seed(ctx, append(objects, accounts...))
 	if err != nil {
 		return nil, err
+	}
+	// They count as what the server has by itself.
+	for _, account := range accounts {
+		delete(stored, kube.RefOf(account))
 	}
 	return &World{World: world, ID: seeded.Add(1), Habits: &Habits{}, start: model.NewStart(stored, world.Own, world.Input), snapshot: snapshot, stored: began}, nil
 }

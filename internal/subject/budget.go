@@ -8,11 +8,15 @@ import (
 // A controller gets basePasses over each object, and two more for each object that it writes, up to maxPasses.
 const (
 	basePasses = 30
-	maxPasses  = 500
+	// It also gets two for each of that many turns in which the workloads did what had to wait.
+	maxDelays = 40
+	maxPasses = 500
 )
 
 // Budget tells a controller that has much to do from one that will never stop. The zero value works.
 type Budget struct {
+	// history may be nil.
+	history *model.History
 	// changes counts by family, or a controller that makes an object in every pass would earn two more with each.
 	changes map[kube.Ref]int
 	// most is the largest number of changes to one name, and mostAlike to one family.
@@ -34,7 +38,13 @@ func (b *Budget) Note(step *model.Step) {
 }
 
 // Passes returns how many passes one object gets.
-func (b *Budget) Passes() int { return min(basePasses+2*len(b.changes), maxPasses) }
+func (b *Budget) Passes() int {
+	earned := len(b.changes)
+	if b.history != nil {
+		earned += min(b.history.Delays, maxDelays)
+	}
+	return min(basePasses+2*earned, maxPasses)
+}
 
 // Spent is for a controller whose passes cannot be seen: it reports whether it
 // has changed one object more often than it has passes, or made like ones without end.

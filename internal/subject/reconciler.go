@@ -54,6 +54,7 @@ type key struct {
 
 func newReconciler(declared *model.Subject, access model.Access, h *model.History, attempts int) *reconciler {
 	r := &reconciler{declared: declared, access: access, history: h, attempts: attempts, keys: map[kube.Ref]*key{}, watchers: map[kube.Ref][]*key{}}
+	r.budget.history = h
 	r.wakeAll()
 	return r
 }

@@ -51,5 +51,5 @@ func New(declared *model.Subject, access model.Access, h *model.History, attempt
 	if declared.Reconciler != nil {
 		return newReconciler(declared, access, h, attempts)
 	}
-	return &resident{function: function{code: declared.Function, access: access, attempts: attempts, due: true}, history: h}
+	return &resident{function: function{code: declared.Function, access: access, attempts: attempts, due: true}, history: h, budget: Budget{history: h}}
 }

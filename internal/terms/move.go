@@ -41,6 +41,14 @@ const (
 	MoveRelist      MoveKind = "relist"
 )
 
+// What can happen to pods and Jobs. The rival makes the first two.
+const (
+	MoveEvict            MoveKind = "evict"
+	MoveRestartContainer MoveKind = "restart-container"
+	MoveFailJob          MoveKind = "fail-job"
+	MoveSlowPods         MoveKind = "slow-pods"
+)
+
 // AllMoveKinds returns every kind of move.
 func AllMoveKinds() []MoveKind {
 	return []MoveKind{
@@ -48,6 +56,7 @@ func AllMoveKinds() []MoveKind {
 		MoveListAdd, MoveListRemove, MoveListShift, MoveCustom,
 		MoveStaleRead, MoveServerError, MoveThrottle, MoveTimeout, MoveLostReply, MoveCrash, MoveCollect,
 		MoveLateWrite, MoveDefer, MoveShuffle, MoveRelist,
+		MoveEvict, MoveRestartContainer, MoveFailJob, MoveSlowPods,
 	}
 }
 
@@ -88,8 +97,8 @@ var faults = []MoveKind{
 	MoveLostReply, MoveCrash, MoveServerError, MoveThrottle, MoveTimeout, MoveLateWrite,
 }
 
-// timings change when things happen, and not what.
-var timings = []MoveKind{MoveStaleRead, MoveCollect, MoveDefer, MoveShuffle, MoveRelist}
+// timings change when things happen, or how the workloads behave, and write nothing themselves.
+var timings = []MoveKind{MoveStaleRead, MoveCollect, MoveDefer, MoveShuffle, MoveRelist, MoveFailJob, MoveSlowPods}
 
 // IsFault reports whether the move makes a call fail.
 func (m Move) IsFault() bool { return slices.Contains(faults, m.Kind) }

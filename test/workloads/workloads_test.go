@@ -58,14 +58,16 @@ func TestARealServerTakesEveryRequest(t *testing.T) {
 	})
 }
 
+var realControllers = controlplane.ControllerManagerOptions{Also: []string{
+	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller", "job-controller",
+	"disruption-controller", "persistentvolumeclaim-protection-controller", "ttl-after-finished-controller",
+}}
+
 func TestTheRealControllersEndAlike(t *testing.T) {
 	cluster := open(t)
 	plane, err := controlplane.Shared(t.Context())
 	check(t, err)
-	stop, err := plane.StartControllerManager(t.Context(), controlplane.ControllerManagerOptions{Also: []string{
-		"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller", "job-controller",
-		"disruption-controller", "persistentvolumeclaim-protection-controller",
-	}})
+	stop, err := plane.StartControllerManager(t.Context(), realControllers)
 	check(t, err)
 	t.Cleanup(stop)
 	play(t, cluster, awaitControllers)
@@ -89,15 +91,19 @@ func awaitControllers(s workloadtest.Stage, want string) (summary string) {
 	return summary
 }
 
-// standInForMachines does the part of the work that is not kube-controller-manager's: that of kubelets, storage and load balancers.
-func standInForMachines(s workloadtest.Stage) {
+// standInForMachines does the part of the work that is not kube-controller-manager's: that of the scheduler, kubelets,
+// storage and load balancers. It returns what they put off, and reports whether there was nothing else.
+func standInForMachines(s workloadtest.Stage) (later []workloads.Delayed, idle bool) {
 	listing := s.Snapshot()
-	for _, request := range workloads.Pending(listing) {
+	work, idle := workloads.Plan(listing, s.Options(listing)), true
+	for _, request := range work.Pending {
+		places := request.Subresource == "binding" || request.Ref.Kind == "Node"
 		reports := request.Subresource == "status" && slices.Contains([]string{"Pod", "PersistentVolumeClaim", "Service"}, request.Ref.Kind)
 		stops := request.Method == http.MethodDelete && slices.ContainsFunc(listing.OfKind(kube.KindOf(request.Ref)), func(o *kube.Object) bool {
 			return o.GetName() == request.Ref.Name && kube.Terminating(o)
 		})
-		if reports || stops {
+		if places || reports || stops {
+			idle = false
 			_ = s.API.Call(s.T.Context(), request) // A controller may have written first. The next round tries again.
 		}
 	}
@@ -108,4 +114,5 @@ func standInForMachines(s workloadtest.Stage) {
 			s.Patch("Node", node.GetName(), "", `{spec: {taints: `+string(kube.JSON(kept))+`}}`)
 		}
 	}
+	return work.Later, idle
 }

@@ -31,7 +31,9 @@ func structuralMoves(s *site) []model.Move {
 
 // holdsOthers reports whether the object cannot go in one step, since others would have to go first.
 func (s *site) holdsOthers() bool {
-	inside := func(ref kube.Ref) bool { return ref.Namespace == s.ref.Name }
+	inside := func(ref kube.Ref) bool {
+		return ref.Namespace == s.ref.Name && ref != kube.DefaultAccount(ref.Namespace)
+	}
 	switch kube.KindOf(s.ref) {
 	case kube.CRDKind:
 		return true

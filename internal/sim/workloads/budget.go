@@ -25,7 +25,7 @@ func (p *plan) syncBudget(budget object) {
 		"expectedPods":       expected, "desiredHealthy": desired, "currentHealthy": healthy, "disruptionsAllowed": allowed,
 	}}
 	if evictedSince(budget) || !s.heldBy(budget) {
-		p.reports = append(p.reports, s.request(budget))
+		p.reports = append(p.reports, s.request(budget, p.now()))
 	}
 }
 

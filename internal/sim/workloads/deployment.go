@@ -13,6 +13,7 @@ import (
 const (
 	revisionAnnotation = "deployment.kubernetes.io/revision"
 	templateHashLabel  = appsv1.DefaultDeploymentUniqueLabelKey
+	rolledOut          = "NewReplicaSetAvailable"
 	// defaultHistoryLimit is the default of spec.revisionHistoryLimit.
 	defaultHistoryLimit = 10
 )
@@ -58,30 +59,76 @@ func (r rollout) all() []object {
 	return r.old
 }
 
-// advance rolls out in one stride: all new pods come before the old ones go or,
-// with the Recreate strategy, after.
+// advance takes the next step of a rollout.
 func (r rollout) advance() {
 	wanted, next := r.deployment.replicas(), 1
 	if len(r.old) > 0 {
 		next = revisionOf(r.old[len(r.old)-1]) + 1
 	}
+	surge, _ := r.leeway()
+	room := max(0, wanted+surge-asked(r.all()))
 	switch {
-	case r.deployment.text("spec", "strategy", "type") == "Recreate" && !r.retired():
-		r.retire()
+	case r.recreates() && !r.retired():
+		for _, set := range r.old {
+			r.scale(set, 0)
+		}
 	case !r.current.exists():
-		r.createReplicaSet(next)
+		r.createReplicaSet(next, min(wanted, room))
 	case revisionOf(r.current) < next:
 		r.patch(r.current, fields{"metadata": fields{"annotations": fields{revisionAnnotation: strconv.Itoa(next)}}})
-	case r.current.replicas() != wanted:
-		r.scale(r.current, wanted)
-	case r.available(r.current) < wanted:
-	case !r.retired():
-		r.retire()
-	default:
+	case r.current.replicas() > wanted, r.current.replicas() < wanted && room > 0:
+		r.scale(r.current, min(wanted, r.current.replicas()+room))
+	case asked(r.old) > 0:
+		r.shrinkOld()
+	case r.available(r.current) >= wanted:
 		for _, set := range beyondHistory(r.deployment, r.old) {
 			r.remove(set)
 		}
 	}
+}
+
+func (r rollout) recreates() bool { return r.deployment.text("spec", "strategy", "type") == "Recreate" }
+
+// leeway returns how many pods there may be beyond those that are wanted, and how many of those may be unavailable.
+func (r rollout) leeway() (surge, spare int) {
+	wanted := r.deployment.replicas()
+	if r.recreates() {
+		return 0, 0
+	}
+	surge, _ = r.deployment.share(wanted, true, "spec", "strategy", "rollingUpdate", "maxSurge")
+	spare, _ = r.deployment.share(wanted, false, "spec", "strategy", "rollingUpdate", "maxUnavailable")
+	if surge <= 0 && spare <= 0 {
+		spare = 1
+	}
+	if wanted > maxPods {
+		// Pods that are only counted cannot be replaced a few at a time.
+		surge = wanted
+	}
+	return max(0, surge), max(0, min(spare, wanted))
+}
+
+func asked(sets []object) (replicas int) {
+	for _, set := range sets {
+		replicas += set.replicas()
+	}
+	return replicas
+}
+
+// shrinkOld gives up as many old pods as can be spared, first those that are not ready.
+func (r rollout) shrinkOld() {
+	_, spare := r.leeway()
+	excess := asked(r.old) + r.available(r.current) - (r.deployment.replicas() - spare)
+	if excess <= 0 {
+		return
+	}
+	for _, set := range r.old {
+		if unready := set.replicas() - r.available(set); unready > 0 {
+			r.scale(set, set.replicas()-min(unready, excess))
+			return
+		}
+	}
+	oldest := r.old[slices.IndexFunc(r.old, func(set object) bool { return set.replicas() > 0 })]
+	r.scale(oldest, max(0, oldest.replicas()-excess))
 }
 
 // beyondHistory returns those of an owner's old records, oldest first, that it no longer keeps.
@@ -107,19 +154,13 @@ func (r rollout) retired() bool {
 	})
 }
 
-func (r rollout) retire() {
-	for _, set := range r.old {
-		r.scale(set, 0)
-	}
-}
-
 func (r rollout) scale(set object, replicas int) {
 	if set.replicas() != replicas {
 		r.patch(set, fields{"spec": fields{"replicas": replicas}})
 	}
 }
 
-func (r rollout) createReplicaSet(revision int) {
+func (r rollout) createReplicaSet(revision, replicas int) {
 	d := r.deployment
 	name, hash := r.revisionName(d, replicaSetKind)
 	hashed := fields{templateHashLabel: hash}
@@ -130,35 +171,41 @@ func (r rollout) createReplicaSet(revision int) {
 	r.create(d, replicaSetKind, name,
 		fields{"labels": at[fields](template, "metadata", "labels"), "annotations": annotations, "ownerReferences": []fields{d.asController()}},
 		fields{"spec": fields{
-			"replicas": d.replicas(), "minReadySeconds": d.number("spec", "minReadySeconds"), "template": template,
+			"replicas": replicas, "minReadySeconds": d.number("spec", "minReadySeconds"), "template": template,
 			"selector": merged(d.part("spec", "selector"), fields{"matchLabels": merged(d.part("spec", "selector", "matchLabels"), hashed)}),
 		}})
 }
 
+// wasComplete reports whether no ReplicaSet has taken over since a rollout was complete. To scale is then no progress.
+func (r rollout) wasComplete() bool {
+	return r.deployment.conditionOf("Progressing")["reason"] == rolledOut &&
+		(!r.current.exists() || r.deployment.annotation(revisionAnnotation) == r.current.annotation(revisionAnnotation))
+}
+
 func (r rollout) status() status {
 	d, wanted := r.deployment, r.deployment.replicas()
-	var all, updated, available, asked int
+	var all, updated, available int
 	for _, set := range r.all() {
 		pods := standingFor(count(r.controlled(set, podKind), active), set.replicas())
-		all, available, asked = all+pods, available+r.available(set), asked+set.replicas()
+		all, available = all+pods, available+r.available(set)
 		if set == r.current {
 			updated = pods
 		}
 	}
 	isAvailable := condition{"Available", "True", "MinimumReplicasAvailable"}
-	if spare, _ := d.share(wanted, false, "spec", "strategy", "rollingUpdate", "maxUnavailable"); available < wanted-spare {
+	if _, spare := r.leeway(); available < wanted-spare {
 		isAvailable = condition{"Available", "False", "MinimumReplicasUnavailable"}
 	}
 	progress := condition{"Progressing", "True", "ReplicaSetUpdated"}
 	switch {
 	case d.flag("spec", "paused"):
 		progress = condition{"Progressing", "Unknown", "DeploymentPaused"}
-	case all == wanted && updated == wanted && available == wanted:
-		progress.reason = "NewReplicaSetAvailable"
+	case all == wanted && updated == wanted && available == wanted, all == updated && r.wasComplete():
+		progress.reason = rolledOut
 	}
 	s := status{conditions: []condition{isAvailable, progress}, counts: map[string]int{
 		"observedGeneration": int(d.GetGeneration()), "replicas": all, "updatedReplicas": updated,
-		"readyReplicas": available, "availableReplicas": available, "unavailableReplicas": max(0, asked-available),
+		"readyReplicas": available, "availableReplicas": available, "unavailableReplicas": max(0, asked(r.all())-available),
 	}}
 	if r.current.exists() {
 		s.annotations = fields{revisionAnnotation: strconv.Itoa(revisionOf(r.current))}

@@ -1,15 +1,51 @@
 package workloads
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/racer/racer/internal/kube"
 )
+
+// NodeName is that of the node which a cluster without any gets.
+const NodeName = "racer-node"
+
+// provideNode makes that node.
+func (p *plan) provideNode() {
+	if !p.Nodeless {
+		return
+	}
+	p.changes = append(p.changes, kube.Request{Method: http.MethodPost, Ref: kube.Ref{Kind: nodeKind.Kind, Name: NodeName}, Version: "v1", Body: kube.JSON(fields{
+		"apiVersion": "v1", "kind": nodeKind.Kind,
+		"metadata": fields{"name": NodeName, "labels": fields{corev1.LabelHostname: NodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}},
+		"status": fields{
+			"conditions": []fields{{"type": "Ready", "status": "True", "reason": "KubeletReady", "lastTransitionTime": p.now()}},
+			"addresses":  []fields{{"type": "InternalIP", "address": "10.0.0.1"}, {"type": "Hostname", "address": NodeName}},
+		},
+	})})
+}
+
+// schedule binds a pod to a node, if any will have it.
+func (p *plan) schedule(pod object) {
+	if node := p.nodeFor(pod.part("spec")); node != "" {
+		p.changes = append(p.changes, kube.Request{Method: http.MethodPost, Ref: kube.RefOf(pod.Unstructured), Version: "v1", Subresource: "binding", Body: kube.JSON(fields{
+			"apiVersion": "v1", "kind": "Binding", "metadata": fields{"name": pod.GetName(), "uid": pod.GetUID()}, "target": fields{"kind": nodeKind.Kind, "name": node},
+		})})
+	}
+}
 
 // nodeFor returns the name of the emptiest node that will have a pod with that spec, or "".
 func (p *plan) nodeFor(spec fields) string {
+	p.provideNode()
+	// Nobody said what the nodes are like, so the one that there is stands for whichever the pod asks for.
+	if nodes := p.index(nodeKind).all; len(nodes) == 1 && nodes[0].GetName() == NodeName {
+		spec = fields{"tolerations": spec["tolerations"]}
+	}
 	name, fewest := "", 0
 	for _, node := range p.index(nodeKind).all {
 		if node.terminating() || node.flag("spec", "unschedulable") || !selects(spec, node) || repels(node, spec, false) {

@@ -98,9 +98,6 @@ func (o object) annotation(name string) string { return o.text("metadata", "anno
 func (o object) replicas() int                 { return max(0, o.numberOr(1, "spec", "replicas")) }
 func (o object) template() fields              { return o.part("spec", "template") }
 
-// created stands in for the present in a status, since a pure function has no clock.
-func (o object) created() string { return o.text("metadata", "creationTimestamp") }
-
 // controller returns the reference to the object's controller, or nil.
 func (o object) controller() fields {
 	for _, owner := range entries(o.Object, "metadata", "ownerReferences") {
@@ -140,15 +137,18 @@ func (o object) selector() labels.Selector {
 	return selector
 }
 
-// condition returns the status of the condition of that type, or "".
-func (o object) condition(kind string) string {
+// conditionOf returns the condition of that type, or nil.
+func (o object) conditionOf(kind string) fields {
 	for _, condition := range entries(o.Object, "status", "conditions") {
 		if condition["type"] == kind {
-			return at[string](condition, "status")
+			return condition
 		}
 	}
-	return ""
+	return nil
 }
+
+// condition returns the status of the condition of that type, or "".
+func (o object) condition(kind string) string { return at[string](o.conditionOf(kind), "status") }
 
 func filter(all []object, keep func(object) bool) []object {
 	return slices.DeleteFunc(slices.Clone(all), func(o object) bool { return !keep(o) })

@@ -3,6 +3,7 @@ package workloads
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,13 +12,17 @@ import (
 	"github.com/racer/racer/internal/kube"
 )
 
-// A plan gathers the requests of one call of Pending.
+// A plan gathers the requests of one call of Plan.
 type plan struct {
+	Options
 	cluster Cluster
 	indexes map[schema.GroupKind]*index
 	// changes make, change and remove things. reports write the status that sums them up.
-	changes, reports []kube.Request
+	changes, reports        []kube.Request
+	starts, stops, expiries []Delayed
 }
+
+func (p *plan) now() string { return p.Now.UTC().Format(time.RFC3339) }
 
 // An index holds the objects of one kind.
 type index struct {
@@ -101,15 +106,18 @@ func (p *plan) create(beside object, kind schema.GroupKind, name string, metadat
 	})
 }
 
-// remove deletes an object with no grace period: no container has to stop.
+// remove deletes an object. Unless pods are slow, their containers stop at once.
 func (p *plan) remove(o object) {
-	p.changes = append(p.changes, kube.Request{
-		Method: http.MethodDelete, Ref: kube.RefOf(o.Unstructured), Body: kube.JSON(metav1.DeleteOptions{
-			TypeMeta:           metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
-			GracePeriodSeconds: new(int64(0)),
-			Preconditions:      &metav1.Preconditions{UID: new(o.GetUID())},
-		}),
-	})
+	options := metav1.DeleteOptions{}
+	if !p.Slow {
+		options.GracePeriodSeconds = new(int64(0))
+	}
+	p.changes = append(p.changes, deletionOf(o, options))
+}
+
+func deletionOf(o object, options metav1.DeleteOptions) kube.Request {
+	options.APIVersion, options.Kind, options.Preconditions = "v1", "DeleteOptions", &metav1.Preconditions{UID: new(o.GetUID())}
+	return kube.Request{Method: http.MethodDelete, Ref: kube.RefOf(o.Unstructured), Body: kube.JSON(options)}
 }
 
 func (p *plan) patch(o object, patch fields) {
@@ -122,6 +130,12 @@ func patchOf(o object, subresource string, patch fields) kube.Request {
 	return kube.Request{
 		Method: http.MethodPatch, Ref: kube.RefOf(o.Unstructured), Version: o.GroupVersionKind().Version, Subresource: subresource,
 		Body: kube.JSON(merged(patch, fields{"metadata": metadata})),
+	}
+}
+
+func (p *plan) addFinalizer(o object, finalizer string) {
+	if finalizers := o.GetFinalizers(); !slices.Contains(finalizers, finalizer) {
+		p.patch(o, fields{"metadata": fields{"finalizers": append(finalizers, finalizer)}})
 	}
 }
 

@@ -33,9 +33,10 @@ func (p *plan) syncStatefulSet(set object) {
 		return
 	}
 	m.current = cmp.Or(p.find(revisionKind, set.GetNamespace(), set.text("status", "currentRevision")), m.latest)
-	if m.fill() && m.trim() && m.rolls() {
+	if (m.fill() || m.parallel()) && (m.trim() || m.parallel()) && m.rolls() {
 		m.update()
 	}
+	m.dropClaims()
 	p.report(set, m.status())
 }
 
@@ -52,6 +53,10 @@ func (m members) ordinal(pod object) int {
 	}
 	return -1
 }
+
+func (m members) parallel() bool { return m.set.text("spec", "podManagementPolicy") == "Parallel" }
+
+func (m members) wants(ordinal int) bool { return ordinal >= m.first && ordinal < m.end }
 
 func (m members) partition() int {
 	return m.first + m.set.number("spec", "updateStrategy", "rollingUpdate", "partition")
@@ -75,39 +80,67 @@ func (m members) fill() bool {
 			m.remove(pod)
 		}
 		full = false
-		if m.set.text("spec", "podManagementPolicy") != "Parallel" {
+		if !m.parallel() {
 			break
 		}
 	}
 	return full
 }
 
-// trim removes the last pod that is not wanted, and reports whether none is left.
+// trim removes the pods that are not wanted, from the last on, and reports whether none is left.
 func (m members) trim() bool {
-	for _, pod := range slices.Backward(m.pods) {
-		if ordinal := m.ordinal(pod); ordinal >= m.first && ordinal < m.end {
-			continue
-		}
-		// The claims go first: once the pod has gone, nothing says that they were scaled away.
-		for _, template := range m.claimTemplates() {
-			claim := m.find(claimKind, pod.GetNamespace(), claimName(template, pod.GetName()))
-			if m.deletesClaims("whenScaled") && claim.exists() && !claim.terminating() {
-				m.remove(claim)
-			}
-		}
+	surplus := filter(m.pods, func(pod object) bool { return !m.wants(m.ordinal(pod)) })
+	for _, pod := range slices.Backward(surplus) {
 		if !pod.terminating() {
+			m.handOverClaims(pod)
 			m.remove(pod)
 		}
-		return false
+		if !m.parallel() {
+			break
+		}
 	}
-	return true
+	return len(surplus) == 0
 }
 
-// update removes the last outdated pod, for fill to make again.
+// handOverClaims makes a pod the owner of the claims that are to go with it.
+func (m members) handOverClaims(pod object) {
+	for _, template := range m.claimTemplates() {
+		claim := m.find(claimKind, pod.GetNamespace(), claimName(template, pod.GetName()))
+		if m.deletesClaims("whenScaled") && claim.exists() && claim.controller()["uid"] != string(pod.GetUID()) {
+			m.patch(claim, fields{"metadata": fields{"ownerReferences": append(claim.ownersBut(m.set.GetUID()), pod.asController())}})
+		}
+	}
+}
+
+// dropClaims removes those once their pod has gone, which so needs no garbage collector.
+func (m members) dropClaims() {
+	if !m.deletesClaims("whenScaled") {
+		return
+	}
+	for _, claim := range m.index(claimKind).all {
+		owner := claim.controller()
+		pod := at[string](owner, "name")
+		if claim.GetNamespace() == m.set.GetNamespace() && !claim.terminating() && owner["kind"] == podKind.Kind &&
+			strings.HasPrefix(pod, m.set.GetName()+"-") && !m.find(podKind, claim.GetNamespace(), pod).exists() {
+			m.remove(claim)
+		}
+	}
+}
+
+// update removes the last outdated pod, for fill to make again, once all after it are ready.
 func (m members) update() {
-	for _, pod := range slices.Backward(m.pods) {
-		if m.ordinal(pod) >= m.partition() && !m.upToDate(pod) && !pod.terminating() {
+	wanted := filter(m.pods, func(pod object) bool { return m.wants(m.ordinal(pod)) })
+	if len(wanted) < min(m.set.replicas(), maxPods) {
+		return
+	}
+	for _, pod := range slices.Backward(wanted) {
+		switch {
+		case m.ordinal(pod) < m.partition():
+			return
+		case !m.upToDate(pod) && !pod.terminating():
 			m.remove(pod)
+			return
+		case !ready(pod):
 			return
 		}
 	}
@@ -177,7 +210,7 @@ func (m members) createClaim(template fields, pod string) {
 
 func (m members) status() status {
 	wanted, live := m.set.replicas(), filter(m.pods, active)
-	all, available := standingFor(len(m.pods), wanted), standingFor(count(live, ready), wanted)
+	all, available := standingFor(len(m.pods), wanted), standingFor(count(m.pods, serving), wanted)
 	current, updated := m.current, count(live, m.upToDate)
 	unchanged := count(live, func(pod object) bool { return m.made(pod, current) })
 	// The pods beyond maxPods are updated from the partition on.

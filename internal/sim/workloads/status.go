@@ -31,13 +31,13 @@ func truth(is bool) string {
 // report writes a status once every change has been made, if the object says anything else.
 func (p *plan) report(o object, s status) {
 	if !s.heldBy(o) {
-		p.reports = append(p.reports, s.request(o))
+		p.reports = append(p.reports, s.request(o, p.now()))
 	}
 }
 
 // setStatus writes a status that is itself a change, such as that a pod runs.
 func (p *plan) setStatus(o object, s status) {
-	p.changes = append(p.changes, s.request(o))
+	p.changes = append(p.changes, s.request(o, p.now()))
 }
 
 func (s status) heldBy(o object) bool {
@@ -64,7 +64,7 @@ func (c condition) is(stored fields) bool {
 	return stored["type"] == c.kind && stored["status"] == c.status && at[string](stored, "reason") == c.reason
 }
 
-func (s status) request(o object) kube.Request {
+func (s status) request(o object, now string) kube.Request {
 	written := merged(s.details)
 	for name, value := range s.counts {
 		written[name] = value
@@ -73,7 +73,7 @@ func (s status) request(o object) kube.Request {
 		written[name] = value
 	}
 	if len(s.conditions) > 0 {
-		written["conditions"] = s.allConditions(o)
+		written["conditions"] = s.allConditions(o, now)
 	}
 	patch := fields{"status": written}
 	if len(s.annotations) > 0 {
@@ -82,14 +82,17 @@ func (s status) request(o object) kube.Request {
 	return patchOf(o, "status", patch)
 }
 
-func (s status) allConditions(o object) []fields {
+func (s status) allConditions(o object, now string) []fields {
 	all := entries(o.Object, "status", "conditions")
 	for _, c := range s.conditions {
-		written := fields{"type": c.kind, "status": c.status, "reason": c.reason, "message": "", "lastTransitionTime": o.created()}
+		written := fields{"type": c.kind, "status": c.status, "reason": c.reason, "message": "", "lastTransitionTime": now}
 		switch i := slices.IndexFunc(all, func(stored fields) bool { return stored["type"] == c.kind }); {
 		case i < 0:
 			all = append(all, written)
 		case !c.is(all[i]):
+			if since := all[i]["lastTransitionTime"]; all[i]["status"] == c.status && since != nil {
+				written["lastTransitionTime"] = since
+			}
 			all[i] = written
 		}
 	}

@@ -6,9 +6,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
+// A real server adds these as an object is made. Its controllers add them too, where it has not.
+const claimProtection, volumeProtection = "kubernetes.io/pvc-protection", "kubernetes.io/pv-protection"
+
 // bindClaim gives a claim the room that it asks for. No PersistentVolume is made
 // for it, but one that it names is reserved.
 func (p *plan) bindClaim(claim object) {
+	p.addFinalizer(claim, claimProtection)
 	if claim.phase() == "Lost" {
 		return
 	}
@@ -36,16 +40,17 @@ func exceeds(a, b string) bool {
 	return first.Cmp(second) > 0
 }
 
-// releaseClaim lets a deleted claim go once no pod that has started uses it.
+// releaseClaim lets a deleted claim go once no pod that has started, and has not been shut down, uses it.
 func (p *plan) releaseClaim(claim object) {
 	used := slices.ContainsFunc(p.index(podKind).all, func(pod object) bool {
-		return pod.GetNamespace() == claim.GetNamespace() && (pod.node() != "" || pod.phase() != "Pending") &&
+		shutDown := pod.terminating() && !inGracePeriod(pod)
+		return pod.GetNamespace() == claim.GetNamespace() && !shutDown && (pod.node() != "" || pod.phase() != "Pending") &&
 			slices.ContainsFunc(entries(pod.Object, "spec", "volumes"), func(volume fields) bool {
 				return at[string](volume, "persistentVolumeClaim", "claimName") == claim.GetName()
 			})
 	})
 	if !used {
-		p.removeFinalizer(claim, "kubernetes.io/pvc-protection")
+		p.removeFinalizer(claim, claimProtection)
 	}
 }
 
@@ -62,6 +67,7 @@ func (p *plan) volumePhase(volume object) string {
 
 // trackVolume keeps a volume's phase. It reclaims none.
 func (p *plan) trackVolume(volume object) {
+	p.addFinalizer(volume, volumeProtection)
 	if volume.phase() != "Failed" {
 		p.report(volume, status{texts: map[string]string{"phase": p.volumePhase(volume)}})
 	}
@@ -70,6 +76,6 @@ func (p *plan) trackVolume(volume object) {
 // releaseVolume lets a deleted volume go once no claim is bound to it.
 func (p *plan) releaseVolume(volume object) {
 	if p.volumePhase(volume) != "Bound" {
-		p.removeFinalizer(volume, "kubernetes.io/pv-protection")
+		p.removeFinalizer(volume, volumeProtection)
 	}
 }

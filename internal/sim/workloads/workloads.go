@@ -1,14 +1,17 @@
 // Package workloads decides what a cluster's workload controllers, kubelets and
 // storage would do next, in a cluster where every pod starts and every volume
-// can be had. It is a pure function of the objects, so the same objects always
+// can be had. It is a pure function of the objects and the time, so those always
 // give the same steps, on any backend.
 //
-// It runs in every run of a search, so it takes the shortest way to the state
-// that the real controllers end in, and writes a status only once there is
+// It runs in every run of a search, so unless pods are slow it takes the shortest way to
+// the state that the real controllers end in, and writes a status only once there is
 // nothing else to do.
 package workloads
 
 import (
+	"slices"
+	"time"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -25,6 +28,7 @@ var (
 	podKind         = schema.GroupKind{Kind: "Pod"}
 	nodeKind        = schema.GroupKind{Kind: "Node"}
 	serviceKind     = schema.GroupKind{Kind: "Service"}
+	accountKind     = schema.GroupKind{Kind: "ServiceAccount"}
 	claimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	volumeKind      = schema.GroupKind{Kind: "PersistentVolume"}
 	deploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
@@ -42,6 +46,7 @@ var controllers = []struct {
 	// live is for an object that is not being deleted, and terminating for one that is. That may be nil.
 	live, terminating func(*plan, object)
 }{
+	{kube.NamespaceKind, (*plan).provideAccount, nil},
 	{claimKind, (*plan).bindClaim, (*plan).releaseClaim},
 	{volumeKind, (*plan).trackVolume, (*plan).releaseVolume},
 	{podKind, (*plan).runPod, (*plan).stopPod},
@@ -54,10 +59,52 @@ var controllers = []struct {
 	{budgetKind, (*plan).syncBudget, nil},
 }
 
-// Pending returns what the controllers would do now. Perform the first request
-// that changes something, and ask again.
-func Pending(cluster Cluster) []kube.Request {
-	p := &plan{cluster: cluster, indexes: map[schema.GroupKind]*index{}}
+// Options say how the cluster behaves, and what its objects do not tell.
+type Options struct {
+	Now time.Time
+	// Slow puts off each start and stop of a pod, so that the states in between show.
+	Slow bool
+	// Timed says that time can be skipped, so that it costs nothing to wait for a grace period or a time to live.
+	Timed bool
+	// Nodeless is set if the cluster has never had a Node. It then gets one when a pod needs it.
+	Nodeless bool
+
+	// The rest may be nil.
+
+	// Fails picks the Jobs whose pods fail, and Stays those that outlast their time to live.
+	Fails, Stays func(job *kube.Object) bool
+	// Unlisted picks the names that may be taken although the Cluster does not show it.
+	Unlisted func(kube.Ref) bool
+}
+
+// Work is what there is to do.
+type Work struct {
+	// Pending is what happens at once. Perform the first request that changes something, and ask again.
+	Pending []kube.Request
+	// Later is what happens once others have had a look, earliest first.
+	Later []Delayed
+}
+
+// Delayed is a request that has to wait.
+type Delayed struct {
+	kube.Request
+	// At is when it is due, or zero if it need not wait for the clock.
+	At time.Time
+	// Deadline is set if it may as well happen before that.
+	Deadline bool
+}
+
+// Due says when the first of the later requests is due, if there is one.
+func (w Work) Due() (time.Time, bool) {
+	if len(w.Later) == 0 {
+		return time.Time{}, false
+	}
+	return w.Later[0].At, true
+}
+
+// Plan returns what the controllers would do.
+func Plan(cluster Cluster, options Options) Work {
+	p := &plan{Options: options, cluster: cluster, indexes: map[schema.GroupKind]*index{}}
 	for _, controller := range controllers {
 		for _, stored := range cluster.OfKind(controller.kind) {
 			switch o := (object{stored}); {
@@ -68,5 +115,8 @@ func Pending(cluster Cluster) []kube.Request {
 			}
 		}
 	}
-	return append(p.changes, p.reports...)
+	// Pods start before others stop, so that a rollout can look done while old ones are still there.
+	later := slices.Concat(p.starts, p.stops, p.expiries)
+	slices.SortStableFunc(later, func(a, b Delayed) int { return a.At.Compare(b.At) })
+	return Work{Pending: append(p.changes, p.reports...), Later: later}
 }

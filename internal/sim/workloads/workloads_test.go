@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -66,13 +67,13 @@ func TestStories(t *testing.T) {
 	}
 }
 
-func TestPendingChangesNoObject(t *testing.T) {
+func TestAPlanChangesNoObject(t *testing.T) {
 	for _, story := range workloadtest.Stories() {
 		s := settled(t)
 		for _, step := range story.Steps {
 			step.Do(s)
 			listing := s.Snapshot()
-			workloads.Pending(listing)
+			workloads.Plan(listing, s.Options(listing))
 			if diff := cmp.Diff(s.Snapshot(), listing); diff != "" {
 				t.Fatalf("%s:\n%s", story.Name, diff)
 			}
@@ -132,7 +133,7 @@ func TestAnEmptyAffinityTermMatchesNoNode(t *testing.T) {
 }
 
 func TestRequestsAreFew(t *testing.T) {
-	for replicas, want := range map[int]int{1: 5, 3: 9, 5000: 23} {
+	for replicas, want := range map[int]int{1: 6, 3: 10, 5000: 24} {
 		s := settled(t)
 		s.Create(workload("Deployment", fmt.Sprint("replicas: ", replicas)))
 		if got := len(s.Settle()); got != want {
@@ -193,7 +194,7 @@ func TestAGivenBudgetKeepsForbidding(t *testing.T) {
 }
 
 func TestAClaimGrowsAndHoldsItsVolume(t *testing.T) {
-	s := settled(t, `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk, finalizers: [kubernetes.io/pv-protection]}}`)
+	s := settled(t, `{apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}}`)
 	wantLine(t, s, "PersistentVolume disk phase=Available")
 	s.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: disk, resources: {requests: {storage: 1Gi}}}}`)
 	s.Settle()
@@ -228,5 +229,52 @@ func TestInvalidWorkloadsComeToRest(t *testing.T) {
 				t.Errorf("a %s with {%s} has %d pods", kind, spec, pods)
 			}
 		}
+	}
+}
+
+func TestSlowPodsShowARolloutHalfway(t *testing.T) {
+	for kind, want := range map[string]string{
+		"Deployment": "Deployment web revision=2 availableReplicas=1 readyReplicas=1 replicas=2 unavailableReplicas=1 updatedReplicas=1 " +
+			"Available=True/MinimumReplicasAvailable Progressing=True/ReplicaSetUpdated",
+		"StatefulSet": "StatefulSet web availableReplicas=1 readyReplicas=1 replicas=1 updating",
+		"DaemonSet":   "DaemonSet web currentNumberScheduled=1 desiredNumberScheduled=1 numberAvailable=1 numberReady=1",
+	} {
+		s := settled(t, workload(kind, ""))
+		s.Slow = true
+		s.Patch(kind+".apps", "web", "", `{spec: {`+workloadtest.Template("app:2", "")+`}}`)
+		if first, _, _ := strings.Cut(s.States()[0], "\n"); first != want {
+			t.Errorf("got  %s\nwant %s", first, want)
+		}
+	}
+}
+
+func TestWhatTakesTimeIsDueByTheClock(t *testing.T) {
+	due := func(s workloadtest.Stage) time.Time {
+		listing := s.Snapshot()
+		options := s.Options(listing)
+		options.Timed = true
+		at, _ := workloads.Plan(listing, options).Due()
+		return at
+	}
+	for grace, early := range map[int]time.Duration{5: 0, 3630: time.Hour} {
+		s := settled(t, pod("p", fmt.Sprint("terminationGracePeriodSeconds: ", grace)))
+		s.Delete("Pod", "p")
+		if got, want := due(s), s.List("Pod")[0].GetDeletionTimestamp().Add(-early); !got.Equal(want) {
+			t.Errorf("with a grace period of %d s the pod stops at %s, want %s", grace, got, want)
+		}
+	}
+	s := settled(t, `{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {ttlSecondsAfterFinished: 3600, `+workloadtest.Template("app:1", "restartPolicy: Never")+`}}`)
+	ended, _, _ := unstructured.NestedString(s.List("Job.batch")[0].Object, "status", "completionTime")
+	if got := due(s).Add(-time.Hour).Format(time.RFC3339); got != ended {
+		t.Errorf("the Job ended at %s, and its hour runs from %s", ended, got)
+	}
+}
+
+func TestANamespaceGetsItsAccountBack(t *testing.T) {
+	s := settled(t)
+	s.Delete("ServiceAccount", "default")
+	s.Settle()
+	if got := names(s.List("ServiceAccount")); !slices.Equal(got, []string{"default"}) {
+		t.Errorf("it has the accounts %v", got)
 	}
 }

@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/collector"
 	"github.com/racer/racer/internal/sim/workloads"
 )
 
@@ -22,6 +24,8 @@ type Stage struct {
 	T         testing.TB
 	API       kube.API
 	Namespace string
+	// Slow has pods take a while to start and stop.
+	Slow bool
 }
 
 // NewStage creates the namespace.
@@ -108,25 +112,74 @@ type Listing map[schema.GroupKind][]*kube.Object
 // OfKind returns the objects of a kind.
 func (l Listing) OfKind(kind schema.GroupKind) []*kube.Object { return l[kind] }
 
+// Objects returns all that can have owners.
+func (l Listing) Objects() []*kube.Object {
+	var all []*kube.Object
+	for _, kind := range summarized {
+		all = append(all, l[schema.ParseGroupKind(kind)]...)
+	}
+	return all
+}
+
+// InNamespace returns them too.
+func (l Listing) InNamespace(string) []*kube.Object { return l.Objects() }
+
+// Owner returns the object with that name, or nil.
+func (l Listing) Owner(apiVersion, kind, _, name string) (*kube.Object, bool) {
+	for _, o := range l[schema.GroupKind{Group: kube.GroupOf(apiVersion), Kind: kind}] {
+		if o.GetName() == name {
+			return o, true
+		}
+	}
+	return nil, true
+}
+
 // Snapshot lists every kind that the workloads read.
 func (s Stage) Snapshot() Listing {
 	all := Listing{}
-	for _, name := range slices.Concat(summarized, []string{"Namespace", "Node"}) {
+	for _, name := range slices.Concat(summarized, []string{"Namespace", "Node", "ServiceAccount"}) {
 		all[schema.ParseGroupKind(name)] = s.List(name)
 	}
 	return all
 }
 
-// Settle does the workloads' work, and returns the requests that it took. The server must accept each.
+// Options returns those of the stage, on which a Job named "doomed" fails.
+func (s Stage) Options(listing Listing) workloads.Options {
+	return workloads.Options{
+		Now: time.Now(), Slow: s.Slow, Nodeless: len(listing[schema.GroupKind{Kind: "Node"}]) == 0,
+		Fails:    func(job *kube.Object) bool { return job.GetName() == "doomed" },
+		Unlisted: func(ref kube.Ref) bool { return ref.Namespace != s.Namespace },
+	}
+}
+
+// Settle does the work of the workloads and the garbage collector, and returns the requests that it took. The server must accept each.
 func (s Stage) Settle() []kube.Request {
 	s.T.Helper()
-	var done []kube.Request
+	return s.work(func() {})
+}
+
+// States settles too, and returns the summary at each moment when only delayed work is left, and at the end.
+func (s Stage) States() (states []string) {
+	s.T.Helper()
+	s.work(func() { states = append(states, s.Summary()) })
+	return states
+}
+
+func (s Stage) work(paused func()) (done []kube.Request) {
+	s.T.Helper()
 	for range 200 {
-		pending := workloads.Pending(s.Snapshot())
-		if len(pending) == 0 {
-			return done
+		listing := s.Snapshot()
+		work := workloads.Plan(listing, s.Options(listing))
+		for _, action := range collector.Pending(listing) {
+			work.Pending = append(work.Pending, kube.Request{Method: action.Method, Ref: kube.RefOf(action.Object), Subresource: action.Subresource, Body: action.Body})
 		}
-		next := pending[0]
+		if len(work.Pending) == 0 {
+			if paused(); len(work.Later) == 0 {
+				return done
+			}
+			work.Pending = []kube.Request{work.Later[0].Request}
+		}
+		next := work.Pending[0]
 		if err := s.API.Call(s.T.Context(), next); err != nil {
 			s.T.Fatalf("%s %s %s: %v\n%s", next.Method, next.Ref, next.Subresource, err, next.Body)
 		}

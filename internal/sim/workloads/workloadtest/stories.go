@@ -3,6 +3,9 @@ package workloadtest
 import (
 	"fmt"
 	"strings"
+	"time"
+
+	"github.com/racer/racer/internal/sim/workloads"
 )
 
 // A Story is a few changes, after each of which the controllers finish their work.
@@ -35,6 +38,11 @@ func patch(kind, name, spec string) func(Stage) {
 }
 
 func remove(kind, name string) func(Stage) { return func(s Stage) { s.Delete(kind, name) } }
+
+func crash(s Stage) {
+	request, _ := workloads.Restart(s.List("Pod")[0], time.Now())
+	s.check(s.API.Call(s.T.Context(), request))
+}
 
 // Template returns a pod template, as a field of a spec, with more fields for the pod's spec.
 func Template(image, more string) string {
@@ -165,8 +173,23 @@ func Stories() []Story {
 		{"indexed-job", []Step{
 			step(create(job("completionMode: Indexed, completions: 3")), "Job web completedIndexes=0-2 succeeded=3 "+jobCompleted, done, done, done),
 		}},
+		{"failed-job", []Step{
+			step(create(strings.Replace(job("backoffLimit: 0"), "name: web", "name: doomed", 1)),
+				"Job doomed failed=1 Failed=True/BackoffLimitExceeded FailureTarget=True/BackoffLimitExceeded", "Pod * of Job app:1 Failed"),
+		}},
+		{"time-to-live", []Step{
+			step(create(job("")), "Job web succeeded=1 "+jobCompleted, done),
+			step(patch("Job.batch", "web", "ttlSecondsAfterFinished: 0")),
+		}},
+		{"pod", []Step{
+			step(create(strings.Replace(Pod("p", ""), "name: p", "name: p, finalizers: [example.com/hold]", 1)), "Pod p app:1 Running"),
+			step(crash, "Pod p app:1 Running restarts=1 runs=app:1"),
+			step(patch("Pod", "p", `containers: [{name: c, image: "app:2"}]`), "Pod p app:2 Running restarts=2 runs=app:2"),
+			step(remove("Pod", "p"), "Pod p terminating app:2 Succeeded restarts=2 runs=app:2"),
+			step(func(s Stage) { s.Patch("Pod", "p", "", `{metadata: {finalizers: null}}`) }),
+		}},
 		{"claim-in-use", []Step{
-			step(create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, finalizers: [kubernetes.io/pvc-protection]}, `+claimSpec+`}`,
+			step(create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, `+claimSpec+`}`,
 				Pod("user", "nodeName: far, volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]")), "Pod user app:1 Running", bound("data")),
 			step(remove("PersistentVolumeClaim", "data"), "Pod user app:1 Running", bound("data terminating")),
 			step(remove("Pod", "user")),
@@ -191,9 +214,9 @@ func Stories() []Story {
 		}},
 		// This one is last, as its nodes are in no namespace.
 		{"daemonset", []Step{
-			step(create(Workload("DaemonSet", "")), "DaemonSet web", revision("DaemonSet", 1)),
+			step(create(Workload("DaemonSet", "")), readyDaemonSet(1), revision("DaemonSet", 1), running("DaemonSet", "app:1")),
 			step(create(Node("a", "disk: fast", ""), Node("b", "", "unschedulable: true"), Node("c", "", "taints: [{key: special, effect: NoSchedule}]")),
-				readyDaemonSet(2), revision("DaemonSet", 1), running("DaemonSet", "app:1"), running("DaemonSet", "app:1")),
+				readyDaemonSet(3), revision("DaemonSet", 1), running("DaemonSet", "app:1"), running("DaemonSet", "app:1"), running("DaemonSet", "app:1")),
 			step(patch(daemonSet, "web", Template("app:2", "nodeSelector: {disk: fast}")),
 				readyDaemonSet(1), revision("DaemonSet", 1), revision("DaemonSet", 2), running("DaemonSet", "app:2")),
 		}},

@@ -50,7 +50,13 @@ func describe(o *kube.Object) []string {
 	status, _ := o.Object["status"].(map[string]any)
 	if o.GetKind() == "Pod" {
 		containers, _, _ := unstructured.NestedSlice(o.Object, "spec", "containers")
-		return append(words, fmt.Sprint(containers[0].(map[string]any)["image"]), fmt.Sprint(status["phase"]))
+		words = append(words, fmt.Sprint(containers[0].(map[string]any)["image"]), fmt.Sprint(status["phase"]))
+		if statuses, _, _ := unstructured.NestedSlice(status, "containerStatuses"); len(statuses) > 0 {
+			if first := statuses[0].(map[string]any); first["restartCount"] != int64(0) {
+				words = append(words, fmt.Sprint("restarts=", first["restartCount"], " runs=", first["image"]))
+			}
+		}
+		return words
 	}
 	return append(words, describeStatus(o, status)...)
 }

@@ -13,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/racer/racer/harness"
@@ -60,12 +62,9 @@ func TestAWebhookSeesTheWritesOfTheUserAndTheRival(t *testing.T) {
 	s := sized()
 	s.Moves = []harness.Move{{Name: "add a colour", Do: func(ctx context.Context, env *harness.Env) error {
 		return env.Client.Patch(ctx, configMap("web"), client.RawPatch(types.MergePatchType, []byte(`{"data": {"colour": "red"}}`)))
-	}}, {Name: "resize", Do: resizing("small").Do}}
-	result := explore(t, s)
-	wantKinds(t, result)
-	if result.Coverage.Skipped == 0 {
-		t.Errorf("want moves that the webhook refuses:\n%s", result)
-	}
+	}}}
+	wantInconclusive(t, explore(t, s), `"add a colour" happened in no gap`, "only a size")
+	wantKinds(t, explore(t, sized()))
 }
 
 func TestAWebhookThatNothingCallsIsInconclusive(t *testing.T) {
@@ -89,6 +88,9 @@ func TestAMainRunsWithItsArgumentsAndWebhooks(t *testing.T) {
 		size := flag.String("size", "", "")
 		flag.Parse()
 		mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: true, HealthProbeBindAddress: ":8081"})
+		if err == nil {
+			_, err = controller.NewUnmanaged("unique", controller.Options{Reconciler: reconcile.Func(nil)})
+		}
 		if err == nil {
 			err = errors.Join(sizing(*size)(mgr), mgr.Start(ctrl.SetupSignalHandler()))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,4 +72,12 @@ func TestAnExpiredWatchShowsADeleteAsATombstone(t *testing.T) {
 	result := handling(func(o any) { _ = o.(*corev1.Secret) })
 	wantKinds(t, result, reports.Panicked)
 	wantWords(t, result.String(), "the watch has expired", "DeletedFinalStateUnknown")
+}
+
+func TestWorkersThatStartAnInformerWithALockGetAVerdict(t *testing.T) {
+	s := mirror{unwatched: true, workers: 2, after: time.Hour}.scenario("web", "db")
+	s.OnlyMoves, s.Manager = []reports.MoveKind{reports.MoveCrash}, func(mgr manager.Manager) error {
+		return mirror{unwatched: true, workers: 2, lock: new(sync.Mutex)}.register(mgr)
+	}
+	wantKinds(t, explore(t, s))
 }

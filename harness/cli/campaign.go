@@ -68,14 +68,14 @@ func (c *campaign) run(ctx context.Context, targets []target, named bool) {
 		}
 		progress.begin(t.Name)
 		result, err := c.search(search.SharingSecrets(ctx, &t.secrets), t, share, len(targets) > 1, progress.update)
-		if t.instead != nil {
-			if other, failure := t.instead(ctx); failure != nil {
-				err = failure
-			} else if other != nil {
-				*t = *other
-				applySwitches(c.cmd.Flags(), &t.Scenario)
-				result, err = c.search(search.SharingSecrets(ctx, &t.secrets), t, share, false, progress.update)
+		for err == nil && t.instead != nil {
+			var other *target
+			if other, err = t.instead(ctx); other == nil || err != nil {
+				break
 			}
+			*t = *other
+			applySwitches(c.cmd.Flags(), &t.Scenario)
+			result, err = c.search(search.SharingSecrets(ctx, &t.secrets), t, share, false, progress.update)
 		}
 		if err != nil {
 			refusals = append(refusals, err)

@@ -11,7 +11,12 @@ import (
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/kube"
@@ -110,26 +115,62 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 	}
 	spec := o.sandbox()
 	spec.Program, spec.Env = program, append(slices.Clip(spec.Env), runner.WorkerEnv)
-	var unrepeatable atomic.Bool
+	var (
+		unrepeatable atomic.Pointer[string]
+		unserved     atomic.Pointer[[]schema.GroupVersionKind]
+	)
 	t = o.target(func(options *search.Options) {
 		options.Launcher = &runner.Launcher{
 			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true,
 			Payload: kube.JSON(steps.Worker{Args: o.Args, Exec: o.exec}),
 		}
-		options.Unrepeatable = func() { unrepeatable.Store(true) }
+		options.Unrepeatable = func(cause string) { unrepeatable.Store(&cause) }
+		options.Unserved = func(kinds []schema.GroupVersionKind) { unserved.Store(&kinds) }
 	})
 	// The workers have the real one.
 	t.Subject, t.Main = nil, func() {}
 	t.NoFaults, t.NoGarbageCollector, t.NoWorkloads = !t.Faults, !t.GarbageCollector, !t.Workloads
 	t.instead = func(ctx context.Context) (*target, error) {
-		if !unrepeatable.Load() {
+		if kinds := unserved.Swap(nil); kinds != nil {
+			if more := o.serve(t.CRDs, *kinds); len(more) > len(t.CRDs) {
+				t.CRDs = more
+				return &t, nil
+			}
+		}
+		cause := unrepeatable.Load()
+		if cause == nil {
 			return nil, nil //nolint:nilnil // It stands.
 		}
-		o.say("as a binary, since its main cannot be called twice in one process")
+		o.say("as a binary, since its main cannot be called twice in one process: " + *cause)
 		binary, err := o.asBinary(ctx)
 		return &binary, err
 	}
 	return t, nil
+}
+
+// serve adds a CRD with no schema for each of another project's kinds that the operator cannot start without.
+func (o *operator) serve(crds []*apiextensionsv1.CustomResourceDefinition, kinds []schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
+	scheme := runtime.NewScheme()
+	for _, kind := range kinds {
+		// A kind in one of its own groups is lacking from its manifests, which is a fault to tell of.
+		if !slices.ContainsFunc(o.Install.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Group == kind.Group }) {
+			scheme.AddKnownTypeWithName(kind, &foreign{})
+			scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &metav1.PartialObjectMetadataList{})
+		}
+	}
+	for _, crd := range fakes.CRDsForScheme(scheme) {
+		if !slices.ContainsFunc(crds, func(known *apiextensionsv1.CustomResourceDefinition) bool { return known.Name == crd.Name }) {
+			fmt.Fprintf(o.app.stderr, "%-9s %s, which it watches, is served with no schema and no controller\n", "note", oneLine(crd.Name))
+			crds = append(slices.Clip(crds), crd)
+		}
+	}
+	return crds
+}
+
+// foreign stands for the Go type of such a kind.
+type foreign struct {
+	metav1.PartialObjectMetadata
+	Status struct{} `json:"status"`
 }
 
 func (o *operator) asBinary(ctx context.Context) (target, error) {

@@ -18,6 +18,7 @@ import (
 func TestEachKindIsNamedAndItsCallBlamed(t *testing.T) {
 	hold := mt.Rival(terms.MoveTerminate, mt.Patch("web", mt.Finalizers("a.example/rival")), remove)
 	lostOwner, collect := mt.RivalDeletes("owner"), mt.By(terms.Collector, remove)
+	lacking := mt.With(func(s *model.Step) { s.Needs = model.Permission{Verb: "delete", Resource: "configmaps"} }, remove)
 	rows := map[string]row{
 		"a disowned object":      {deletesDisowned, "deleted-unowned web at 3"},
 		"a replacement":          {deletesReplacement, "deleted-replacement web at 4"},
@@ -36,6 +37,7 @@ func TestEachKindIsNamedAndItsCallBlamed(t *testing.T) {
 		"endless writes":         {ends(model.Unsettled), "never-settles web at 3"},
 		"a panic":                {ends(model.Panicked), "panicked web at 3"},
 		"a protection":           {race{Run: script{remove}, Scenario: model.Scenario{Protect: kube.Selectors{{}}}}, "broke-contract web at 1"},
+		"a verb that is lacking": {race{Run: script{lacking}, Scenario: model.Scenario{Subjects: []model.Subject{{}}, Operator: model.Operator{Confined: true}}}, "forbidden web at 1"},
 		"a replacement that was seen, and then disowned": {
 			race{Run: script{recreate, read, disown, remove}, First: script{recreate, disown, read}}, "deleted-unowned web at 5",
 		},

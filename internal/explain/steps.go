@@ -40,7 +40,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 		return slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool { return s.Number == 0 })
 	}
 	pinned := func(s *model.Step) bool {
-		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
+		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Event == watch.Error || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
 		return !pinned(s) && (s.Number == 0 || s.Index < t.RaceFrom)
@@ -76,7 +76,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
 		alike, _ := model.Family(s.Object)
 		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
-		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Event == watch.Error || s.Writes() && !s.OK()
+		bears := onTarget || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
 	// After the damage, a call that changes nothing is told once.

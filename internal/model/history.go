@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/terms"
@@ -142,6 +143,8 @@ type History struct {
 	Unrecorded []Call
 	// Registered holds the paths of the subjects' webhooks, and Dialled the addresses that they tried to reach.
 	Registered, Dialled []string
+	// Unserved holds the kinds that a manager watches and the server lacks.
+	Unserved []schema.GroupVersionKind
 	// Woken is set if a subject is a controller, which a change wakes.
 	Woken bool
 	// Waited is set if the cluster took a turn that it only takes for a subject that waits.
@@ -178,7 +181,7 @@ func New(start *Start, random []NamePattern) *History {
 func (h *History) Append(step *Step) {
 	step.Index = len(h.Steps)
 	h.Steps = append(h.Steps, step)
-	if !step.Informer && !step.Webhook || step.Deferred {
+	if !step.Informer && !step.Webhook || step.Deferred || step.Event == watch.Error {
 		h.numbered++
 		step.Number = h.numbered
 	}

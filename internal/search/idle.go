@@ -82,7 +82,7 @@ func (y *tally) noteHandMade(steps []*knownWorld) {
 }
 
 func (y *tally) checkThatWorkWasRaced() {
-	if y.Schedules == 0 || y.options.Writes != nil && len(y.options.Writes) == 0 && !y.wrote {
+	if y.Schedules == 0 || y.options.hasNoWrites() && !y.wrote {
 		// A project that has no call that writes has no work to get to.
 		return
 	}

@@ -4,6 +4,8 @@ package search
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/terms"
@@ -27,7 +29,9 @@ type Options struct {
 	// Writes, if not nil, are the calls in the subject's source that write to the cluster.
 	Writes []WriteCall
 	// Unrepeatable, if set, is called if the subject fails when it is run for the second time.
-	Unrepeatable func()
+	Unrepeatable func(cause string)
+	// Unserved, if set, is told of the kinds that a subject which fails undisturbed has tried to watch, and the server lacks.
+	Unserved func([]schema.GroupVersionKind)
 	// Known, if set, tells the findings that a baseline lists.
 	Known func(reports.Finding) bool
 	// Deadline, unless zero, is when the search has to be over whatever the user wants. To meet it is no pass.
@@ -59,6 +63,8 @@ type Status struct {
 	// Found describes a finding that has just been seen, and is yet to be confirmed and shrunk.
 	Found string
 }
+
+func (o *Options) hasNoWrites() bool { return o.Writes != nil && len(o.Writes) == 0 }
 
 func (o *Options) budgeted() bool { return o.Runs > 0 || o.Duration > 0 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/kube"
@@ -67,6 +68,12 @@ func upTo(world model.World, steps int) model.World {
 
 func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*knownWorld) (fit []*knownWorld, err error) {
 	for n, w := range steps {
+		if run := w.undisturbed; s.options.hasNoWrites() && run.Ending == model.Finished && !madeCall(run) {
+			// A scaffold is woken, and does nothing.
+			s.tally.emptyPasses += len(run.Reconciles)
+			s.tally.emptyRuns++
+			continue
+		}
 		if len(whole.Steps) > 1 && w.undisturbed.Ending == model.Finished && !madeCall(w.undisturbed) && n > 0 {
 			s.tally.Notes = appendNew(s.tally.Notes, idleStepNote(w))
 			continue
@@ -120,8 +127,12 @@ func (s *search) admit(ctx context.Context, w *knownWorld) (bool, error) {
 	if reason != "" && !explained {
 		s.tally.trouble(w.label(true) + reason)
 	}
-	if w.secondRunFailed && s.options.Unrepeatable != nil {
-		s.options.Unrepeatable()
+	if w.secondStartFailed && s.options.Unrepeatable != nil {
+		cause, _, _ := strings.Cut(w.undisturbed.Detail, "\n")
+		s.options.Unrepeatable(explain.Trouble(w.undisturbed.History, cause))
+	}
+	if run := w.undisturbed; run.Ending != model.Finished && len(run.Unserved) > 0 && s.options.Unserved != nil {
+		s.options.Unserved(run.Unserved)
 	}
 	return reason == "", nil
 }

@@ -58,12 +58,14 @@ type tally struct {
 	// raced holds, for each hand-made world and for the generated ones, a step or a world with work to do if any had.
 	raced []*knownWorld
 	// stored holds the names of the worlds in which the subject got to its work.
-	stored         map[string]bool
-	reached        map[uint64]model.Stack
-	plain, wrote   bool
-	othersHaveWork bool
-	unfitWorlds    int
-	firstUnfit     string
+	stored map[string]bool
+	// emptyRuns are the undisturbed runs with no call, of a project with no call that writes. emptyPasses are their reconciles.
+	emptyRuns, emptyPasses int
+	reached                map[uint64]model.Stack
+	plain, wrote           bool
+	othersHaveWork         bool
+	unfitWorlds            int
+	firstUnfit             string
 	// outOfTime is the reason of a search that its duration cut short, unless it found something.
 	outOfTime     string
 	investigating time.Duration
@@ -210,6 +212,11 @@ func (y *tally) finish() *reports.Result {
 		} else {
 			y.Notes = append(y.Notes, "Also, "+reason)
 		}
+	}
+	if y.Schedules == 0 && y.emptyPasses > 0 && y.Reason == "" {
+		y.Schedules, y.Coverage.Depth = y.emptyRuns, 1
+		y.Notes = append(y.Notes, "The project has no call that writes to the cluster, and its reconciles make no call at all, so there was no race to find. "+
+			"Its samples went through their steps, its webhooks and its roles.")
 	}
 	y.noteUnreached()
 	y.nameFindings()

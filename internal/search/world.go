@@ -29,8 +29,8 @@ type knownWorld struct {
 	widenings int
 	// erratic says how the undisturbed runs differed, if racer cannot follow that.
 	erratic string
-	// secondRunFailed is set if the first went well.
-	secondRunFailed bool
+	// secondStartFailed is set if the subject went well once, and then failed before any reconcile.
+	secondStartFailed bool
 	// anyOrder is set once the subject is known to make its calls in an order of its own, as that of a map.
 	anyOrder atomic.Bool
 }
@@ -84,7 +84,9 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool,
 	}
 	w := &knownWorld{stored: world, mask: model.Mask{Ignore: s.scenario.Ignore}, generated: generated}
 	undisturbed := func(in *sim.World, thorough bool) (*sim.Run, error) {
-		run, err := s.runner.Run(ctx, in, sim.Plan{Mode: sim.Mode{Settled: w.mode.Settled, Thorough: thorough}}, purpose)
+		// One controller's generated name is often the start of another's names and hashes.
+		otherNames := in != world && w.undisturbed.Last(func(s *model.Step) bool { return s.Resident && !s.External }) != nil
+		run, err := s.runner.Run(ctx, in, sim.Plan{OtherNames: otherNames, Mode: sim.Mode{Settled: w.mode.Settled, Thorough: thorough}}, purpose)
 		if err == nil {
 			world.Habits.Learn(run)
 		}
@@ -123,7 +125,7 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool,
 	}
 	if second.Ending != model.Finished || !madeCall(second) && madeCall(w.undisturbed) {
 		second.Detail += "\nIts first run went well. " + resetAdvice
-		w.undisturbed, w.secondRunFailed = second, true
+		w.undisturbed, w.secondStartFailed = second, second.Ending != model.Finished && len(second.Reconciles) == 0
 		return w, nil
 	}
 	w.noteOrder(second)

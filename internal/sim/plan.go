@@ -16,6 +16,8 @@ type Plan struct {
 	Serial *Serial
 	// Guard may be nil.
 	Guard *Guard
+	// OtherNames has the server generate other names than usual, which shows what the subject derives from them.
+	OtherNames bool
 	Mode
 }
 

@@ -68,7 +68,7 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 		on = bubble
 	}
 	s := w.newSim(ctx, world, h, plan, on)
-	s.gate.ReconcilesTakeTurns, s.result.Locks = locks, locks
+	s.gate.ReconcilesTakeTurns, s.result.Locks, s.gate.OtherNames = locks, locks, plan.OtherNames
 	if operator := w.scenario.Operator; operator.Admits {
 		s.gate.Webhooks = len(operator.Webhooks) > 0
 		s.gate.Users = map[terms.Actor]string{
@@ -120,6 +120,7 @@ func (s *Sim) race() {
 		}
 		s.RaceFrom, s.UserSteps = len(s.Steps), append(s.UserSteps, model.UserStep{Name: name, From: from, To: len(s.Steps)})
 		s.gate.Recount()
+		s.cluster.due = true
 	}
 	s.racing = true
 	s.cluster.failJobsOfControl()

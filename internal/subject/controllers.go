@@ -28,10 +28,15 @@ type observedManager struct {
 const controllerPackage = "sigs.k8s.io/controller-runtime/pkg/internal/controller"
 
 func (m observedManager) Add(runnable manager.Runnable) error {
-	if c := reflect.Indirect(reflect.ValueOf(runnable)); c.IsValid() && c.Type().PkgPath() == controllerPackage {
-		observe(c, m.session)
+	if isController(runnable) {
+		observe(reflect.ValueOf(runnable).Elem(), m.session)
 	}
 	return m.Manager.Add(runnable)
+}
+
+func isController(runnable manager.Runnable) bool {
+	c := reflect.Indirect(reflect.ValueOf(runnable))
+	return c.IsValid() && c.Type().PkgPath() == controllerPackage
 }
 
 func observe(c reflect.Value, session *gate.Session) {

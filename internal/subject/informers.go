@@ -143,12 +143,30 @@ func nameOf(o any) string {
 }
 
 func (c *scheduledCache) GetInformer(ctx context.Context, o client.Object, options ...cache.InformerGetOption) (cache.Informer, error) {
-	inner, err := c.Cache.GetInformer(ctx, o, options...)
+	kind, err := apiutil.GVKForObject(o, c.options.Scheme)
 	if err != nil {
 		return nil, err
 	}
+	inner, err := c.Cache.GetInformer(ctx, o, options...)
+	if err != nil {
+		return nil, c.noting(kind, err)
+	}
+	return &scheduledInformer{Informer: inner, session: c.session, kind: kind}, nil
+}
+
+func (c *scheduledCache) IndexField(ctx context.Context, o client.Object, field string, extract client.IndexerFunc) error {
 	kind, err := apiutil.GVKForObject(o, c.options.Scheme)
-	return &scheduledInformer{Informer: inner, session: c.session, kind: kind}, err
+	if err != nil {
+		return err
+	}
+	return c.noting(kind, c.Cache.IndexField(ctx, o, field, extract))
+}
+
+func (c *scheduledCache) noting(kind schema.GroupVersionKind, err error) error {
+	if meta.IsNoMatchError(err) {
+		c.session.Lacks(kind)
+	}
+	return err
 }
 
 func (c *scheduledCache) GetInformerForKind(ctx context.Context, kind schema.GroupVersionKind, options ...cache.InformerGetOption) (cache.Informer, error) {

@@ -13,10 +13,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
+	_ "unsafe" // For go:linkname.
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -109,16 +112,37 @@ func (p *Process) NewManager(config *rest.Config, options manager.Options) (mana
 		return nil, errors.New("must specify Config")
 	}
 	mgr, err := newManager(p.Context, p.clients, config.UserAgent, options)
-	return mainsManager{mgr, p}, err
+	return &mainsManager{Manager: mgr, process: p}, err
 }
 
 type mainsManager struct {
 	manager.Manager
 	process *Process
+	started atomic.Bool
+}
+
+// moment of virtual time passes only once all other goroutines wait.
+const moment = time.Millisecond
+
+// Add holds back a controller that comes late, as after a wait for certificates, until it has all its watches.
+// It would otherwise poll its first cache with a lock that its builder wants, and virtual time would stop.
+func (m *mainsManager) Add(runnable manager.Runnable) error {
+	if !m.started.Load() || !isController(runnable) {
+		return m.Manager.Add(runnable)
+	}
+	time.AfterFunc(moment, func() {
+		if err := m.Manager.Add(runnable); err != nil && m.process.Context.Err() == nil {
+			m.process.end(err)
+		}
+	})
+	return nil
 }
 
 // Start stops with the run, and then keeps main from going on, since that may end the process.
-func (m mainsManager) Start(ctx context.Context) error {
+func (m *mainsManager) Start(ctx context.Context) error {
+	// Controllers may be set up on another goroutine.
+	time.Sleep(moment)
+	m.started.Store(true)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(m.process.Context, cancel)()
@@ -128,6 +152,11 @@ func (m mainsManager) Start(ctx context.Context) error {
 	}
 	return err
 }
+
+// controllerNames has those that are taken. No option of a manager's spares a controller that is made without one.
+//
+//go:linkname controllerNames sigs.k8s.io/controller-runtime/pkg/controller.usedNames
+var controllerNames sets.Set[string]
 
 // globalsAsNow returns what undoes the registrations of one call of main, which a second would repeat.
 func globalsAsNow() (reset func()) {
@@ -139,6 +168,7 @@ func globalsAsNow() (reset func()) {
 		registry := prometheus.NewRegistry()
 		metrics.Registry, prometheus.DefaultRegisterer, prometheus.DefaultGatherer = prometheus.NewRegistry(), registry, registry
 		http.DefaultServeMux = http.NewServeMux()
+		clear(controllerNames)
 	}
 }
 

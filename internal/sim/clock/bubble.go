@@ -3,6 +3,7 @@ package clock
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -137,6 +138,9 @@ func (b *Bubble) await(order func()) error {
 		}
 	}
 	b.lost = true
+	if holder := holdsClock(b.members()); holder != nil {
+		return fmt.Errorf("%w (%s, started by %s)", ErrLocked, holder.state, holder.creator)
+	}
 	return ErrLocked
 }
 

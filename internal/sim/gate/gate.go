@@ -47,6 +47,8 @@ func New(cluster *backend.Cluster) *Gate {
 type Run struct {
 	// ReconcilesTakeTurns has each wait until it is let go. It is set before the subjects start.
 	ReconcilesTakeTurns bool
+	// OtherNames is as in a plan.
+	OtherNames bool
 	// Users is set if writes are admitted, and names the actors to the webhooks. Webhooks is set if the subject serves those.
 	Users    map[terms.Actor]string
 	Webhooks bool

@@ -22,6 +22,9 @@ func (r *Run) named(in *Request) *Request {
 	prefix, ref := in.generateName[:min(len(in.generateName), names.MaxGeneratedNameLength)], in.target
 	for ref.Name == "" || r.history.Start.Objects[ref] != nil {
 		suffix := []byte("b2222")
+		if r.OtherNames {
+			suffix[0] = 'c'
+		}
 		for i, n := len(suffix)-1, r.generated[prefix]; n > 0; i, n = i-1, n/len(suffixLetters) {
 			suffix[i] = suffixLetters[n%len(suffixLetters)]
 		}

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
 )
@@ -29,12 +31,15 @@ func (s *Session) Webhooks(request *http.Request) http.Handler {
 }
 
 // Register notes the path of a webhook of the session's.
-func (s *Session) Register(path string) { s.note(&s.run.history.Registered, path) }
+func (s *Session) Register(path string) { note(s, &s.run.history.Registered, path) }
 
 // Dialled notes an address outside the cluster that the session tried to reach.
-func (s *Session) Dialled(address string) { s.note(&s.run.history.Dialled, address) }
+func (s *Session) Dialled(address string) { note(s, &s.run.history.Dialled, address) }
 
-func (s *Session) note(list *[]string, item string) {
+// Lacks notes a kind that the session wants to watch, and the server does not have.
+func (s *Session) Lacks(kind schema.GroupVersionKind) { note(s, &s.run.history.Unserved, kind) }
+
+func note[T comparable](s *Session, list *[]T, item T) {
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
 	if !s.closed && !slices.Contains(*list, item) {

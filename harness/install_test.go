@@ -131,3 +131,23 @@ func resizing(size string) harness.Step {
 		return env.Client.Patch(ctx, web, patch)
 	}}
 }
+
+// As where a main waits for its certificates.
+func TestAMainMayAddItsControllersLate(t *testing.T) {
+	s := mirror{}.scenario("web")
+	s.Manager, s.OnlyMoves = nil, []reports.MoveKind{reports.MoveCrash}
+	s.Main = func() {
+		mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{})
+		if err != nil {
+			panic(err)
+		}
+		go func() {
+			<-mgr.Elected()
+			if err := (mirror{}).register(mgr); err != nil {
+				panic(err)
+			}
+		}()
+		panic(mgr.Start(ctrl.SetupSignalHandler()))
+	}
+	wantKinds(t, explore(t, s))
+}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/racer/racer/reports"
@@ -117,6 +118,16 @@ func TestCheck(t *testing.T) {
 		}
 	})
 	t.Run("a part is no pass", func(t *testing.T) { p.result(t, 3, "check", "--runs", "2") })
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		t.Run("nothing outlives "+signal.String(), func(t *testing.T) { p.endBy(t, signal) })
+	}
+	t.Run("a kind of another project's", func(t *testing.T) {
+		p.edit(t, controller, "Owns(&appsv1.Deployment{}).", `Owns(&appsv1.Deployment{}).
+			Owns(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "example.org/v1", Kind: "Gadget"}}).`)
+		if text := p.result(t, 1, "check", "--runs", "20").String(); !strings.Contains(text, "groups=example.org,resources=gadgets,verbs=watch") {
+			t.Errorf("want it served, and its watch forbidden:\n%s", text)
+		}
+	})
 	t.Run("without a verb", func(t *testing.T) {
 		out := t.TempDir()
 		replay := func(t *testing.T, wantStatus int) {

@@ -79,5 +79,5 @@ func TestWorkersThatStartAnInformerWithALockGetAVerdict(t *testing.T) {
 	s.OnlyMoves, s.Manager = []reports.MoveKind{reports.MoveCrash}, func(mgr manager.Manager) error {
 		return mirror{unwatched: true, workers: 2, lock: new(sync.Mutex)}.register(mgr)
 	}
-	wantKinds(t, explore(t, s))
+	wantKinds(t, explore(t, s, harness.WithProcesses(harness.On)))
 }

@@ -129,7 +129,8 @@ func (p *process) run(ctx context.Context, world *sim.World, plan sim.Plan) (*si
 		}
 		switch {
 		case m.Step != nil:
-			steps = append(steps, p.stepOf(m.Step))
+			// A run that meets a lock begins again.
+			steps = append(steps[:min(len(steps), m.Step.Step.Index)], p.stepOf(m.Step))
 		case m.End != nil:
 			return p.runOf(m.End, world, steps)
 		default:

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,11 +41,16 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	}
 	prepared := make([][]*knownWorld, len(wholes))
 	prepared[0] = []*knownWorld{first}
+	refused := make([]error, len(wholes))
 	// A step is prepared once the one before it has gone well.
 	err = s.runner.Each(len(wholes), func(i int) error {
 		for n := len(prepared[i]) + 1; n <= max(1, len(wholes[i].Steps)) && (n == 1 || prepared[i][n-2].undisturbed.Ending == model.Finished); n++ {
 			w, err := s.prepare(ctx, upTo(wholes[i], n), s.options.Generated, runner.Undisturbed)
-			if err != nil {
+			if _, failed := errors.AsType[*sim.CodeError](err); failed && n > 1 && s.scenario.StepsInInput {
+				// Nobody wrote that step, and the other steps can still be raced.
+				refused[i] = err
+				return nil
+			} else if err != nil {
 				return err
 			}
 			prepared[i] = append(prepared[i], w)
@@ -55,7 +61,9 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	for i := 0; i < len(wholes) && err == nil; i++ {
 		var admitted []*knownWorld
 		admitted, err = s.admitSteps(ctx, wholes[i], prepared[i])
-		fit = append(fit, admitted...)
+		if fit = append(fit, admitted...); refused[i] != nil {
+			s.tally.trouble(prepared[i][0].label(false) + "the step " + refused[i].Error())
+		}
 	}
 	return fit, err
 }
@@ -74,7 +82,7 @@ func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*kno
 			s.tally.emptyRuns++
 			continue
 		}
-		if len(whole.Steps) > 1 && w.undisturbed.Ending == model.Finished && !madeCall(w.undisturbed) && n > 0 {
+		if len(whole.Steps) > 1 && w.undisturbed.Ending == model.Finished && n > 0 && (!madeCall(w.undisturbed) || !lastStepChanged(w.undisturbed)) {
 			s.tally.Notes = appendNew(s.tally.Notes, idleStepNote(w))
 			continue
 		}
@@ -86,13 +94,19 @@ func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*kno
 			fit = append(fit, w)
 		}
 	}
-	if len(steps) < len(whole.Steps) && len(s.tally.Kinds()) > 0 {
-		s.tally.trouble(fmt.Sprintf("%sthe steps after %q could not be made, since the subject does not get through that one", steps[0].label(false), whole.Steps[len(steps)-1]))
+	if len(steps) < len(whole.Steps) && steps[len(steps)-1].undisturbed.Ending != model.Finished {
+		// That has a finding or a reason of its own, and no search could go further.
+		s.tally.Notes = appendNew(s.tally.Notes, fmt.Sprintf("Not tested: %sthe steps after %q, since the subject does not get through that one.", steps[0].label(false), whole.Steps[len(steps)-1]))
 	}
 	if !s.options.Generated && len(fit) > 0 {
 		s.tally.noteHandMade(fit)
 	}
 	return fit, nil
+}
+
+func lastStepChanged(run *sim.Run) bool {
+	step := run.UserSteps[len(run.UserSteps)-1]
+	return slices.ContainsFunc(run.Steps[step.From:step.To], func(s *model.Step) bool { return s.Actor == terms.User && len(s.Changes) > 0 })
 }
 
 // idleStepNote is for a step among others that the subject makes no call about.
@@ -104,7 +118,7 @@ func idleStepNote(w *knownWorld) string {
 			return explain.Trouble(run.History, fmt.Sprintf("The step %q was not raced, since it is refused: %v", step.Name, kube.Reply{Status: call.Status, Body: call.Reply}.Err()))
 		}
 	}
-	if !run.ChangedSince(step.From) {
+	if !lastStepChanged(run) {
 		return ""
 	}
 	return fmt.Sprintf("The subject makes no call after the step %q, so there was nothing to race.", step.Name)

@@ -78,7 +78,11 @@ func (k *timekeeper) shortLimit() time.Duration {
 
 func (k *timekeeper) quietAfter() time.Duration {
 	l := k.limits()
-	if k.plan.Thorough {
+	// On the way to the step that is raced, one round shows what periodic work leaves.
+	if k.rounds >= periodicRounds || k.rounds > 0 && !k.racing {
+		return l.quiet
+	}
+	if k.plan.Thorough || k.plan.patient && !k.racing {
 		return max(l.thorough, k.timers())
 	}
 	for _, m := range k.subjects.running() {

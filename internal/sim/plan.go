@@ -19,6 +19,9 @@ type Plan struct {
 	// OtherNames has the server generate other names than usual, which shows what the subject derives from them.
 	OtherNames bool
 	Mode
+
+	// patient has the run be thorough up to the step that is raced.
+	patient bool
 }
 
 // Mode is what a run and its controls must share to be compared.

@@ -23,7 +23,11 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 	for {
 		run, err := w.run(ctx, world, plan, careful, locks)
 		frozen, _ := errors.AsType[*clock.FrozenError](err)
+		code, _ := errors.AsType[*CodeError](err)
 		switch {
+		case code != nil && !plan.Thorough && !plan.patient && code.History.External():
+			// A process may only have looked quiet before the user's step.
+			plan.patient = true
 		case errors.Is(err, clock.ErrLocked) && !careful:
 			habits.TakeCare()
 			careful = true

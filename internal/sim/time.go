@@ -32,8 +32,7 @@ func (k *timekeeper) observe() {
 
 // quiet reports whether controllers have had all the time that they get.
 func (k *timekeeper) quiet() bool {
-	// On the way to the step that is raced, one round shows what periodic work leaves.
-	return k.wakeUps >= idleWakeUps || k.rounds >= periodicRounds || k.rounds > 0 && !k.racing && k.idle >= k.limits().quiet || k.idle >= k.quietAfter()
+	return k.wakeUps >= idleWakeUps || k.idle >= k.quietAfter()
 }
 
 func (k *timekeeper) offer(enabled []Action) []Action {

@@ -34,6 +34,20 @@ func (m observedManager) Add(runnable manager.Runnable) error {
 	return m.Manager.Add(runnable)
 }
 
+// Start keeps the end of the context from a manager whose caches have yet to sync, since that would spin until they do.
+func (m observedManager) Start(ctx context.Context) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go func() {
+		select {
+		case <-m.Elected():
+			context.AfterFunc(ctx, stop)
+		case <-running.Done():
+		}
+	}()
+	return m.Manager.Start(running)
+}
+
 func isController(runnable manager.Runnable) bool {
 	c := reflect.Indirect(reflect.ValueOf(runnable))
 	return c.IsValid() && c.Type().PkgPath() == controllerPackage

@@ -163,7 +163,7 @@ func TestCheck(t *testing.T) {
 		{"a main that exits", "config/manager/manager.yaml", "--webhooks", "--no-such-flag", "no-such-flag", 3},
 		{"a broken kustomization", "config/default/kustomization.yaml", "../rbac", "../roles", "roles", 2},
 		{"a sample that the schema refuses", "config/samples/shop.yaml", "replicas: 1", "replicas: 0", "spec.replicas", 2},
-		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 3},
+		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p.edit(t, c.file, c.old, c.replacement)

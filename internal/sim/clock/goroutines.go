@@ -97,8 +97,24 @@ func (g goroutine) durable() bool { return strings.Contains(g.state, "(durable)"
 // computeLimit is how long a goroutine may compute before the run is given up, and socketLimit how long it may wait for a socket.
 const computeLimit, socketLimit = time.Minute, 2 * time.Second
 
-// ErrBusy ends a search. To go on without the goroutine would make the run depend on the machine's speed.
-var ErrBusy = fmt.Errorf("a goroutine of the subject has computed for %s without waiting for anything", computeLimit)
+// BusyError ends a search. To go on without the goroutine would make the run depend on the machine's speed.
+type BusyError struct{ Traceback string }
+
+func (e *BusyError) Error() string {
+	const shown = 13
+	lines := strings.Split(e.Traceback, "\n")
+	return fmt.Sprintf("a goroutine of the subject has computed for %s without waiting for anything:\n%s", computeLimit, strings.Join(functionsIn(lines[:min(len(lines), shown)]), "\n"))
+}
+
+// functionsIn leaves out the paths of this machine and the arguments.
+func functionsIn(traceback []string) (functions []string) {
+	for _, line := range traceback {
+		if i := strings.LastIndex(line, "("); i > 0 && !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, "goroutine ") {
+			functions = append(functions, line[:i])
+		}
+	}
+	return functions
+}
 
 // absences counts the times that a goroutine has left the clock for racer's own work, during which it only looks blocked.
 type absences struct{ left, back atomic.Int64 }
@@ -119,7 +135,11 @@ func awaitRest(members func() []goroutine, away *absences) ([]goroutine, error) 
 			return found, nil
 		}
 		if time.Since(began) > computeLimit {
-			return nil, ErrBusy
+			busy := found[max(0, slices.IndexFunc(found, func(g goroutine) bool { return !g.blocked() })):]
+			if len(busy) == 0 {
+				return nil, &BusyError{}
+			}
+			return nil, &BusyError{Traceback(busy[0].id)}
 		}
 		wasLocked = locked
 		time.Sleep(pause)

@@ -145,6 +145,11 @@ func (c *campaign) noVerdict(t *target, reason string) *reports.Result {
 func (c *campaign) deliver(report *reports.Report, targets []target, named bool) {
 	trouble := c.output.applyBaseline(c.app, report)
 	for i, result := range report.Scenarios {
+		// The search knew nothing of the baseline, and took any finding for its verdict.
+		if mustEnd := targets[i].whole || c.budget.duration > 0 && !c.fuzzing; mustEnd && result.Coverage.Left > 0 && result.Reason == "" && len(result.Unexpected()) == 0 &&
+			slices.ContainsFunc(result.Findings, func(f reports.Finding) bool { return f.Baselined }) {
+			result.Reason = "the budget ran out before the search had ended, and it found nothing new. A part of a search is no pass"
+		}
 		for j := range result.Findings {
 			result.Findings[j].Replay = targets[i].withoutSecrets(c.commandToGetTrace(&targets[i], result))
 		}

@@ -220,7 +220,7 @@ func (o *operator) target(adjust func(*search.Options)) target {
 	}
 	installed := &model.Scenario{}
 	o.Install.AddTo(installed)
-	t.hasWebhooks = installed.Operator.Admits
+	t.hasWebhooks, t.whole = installed.Operator.Admits, true
 	t.options = []harness.Option{harness.ForProject(func(scenario *model.Scenario, options *search.Options) {
 		o.Install.AddTo(scenario)
 		scenario.Operator.AsShipped, scenario.Step, scenario.StepsInInput = true, steps.Do, true

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,10 @@ type GuardedCall struct {
 // apply reports whether it has added the guard to the call.
 func (g *Guard) apply(h *model.History, q *gate.Request) bool {
 	call := &q.Call
-	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool { return c.Damaging.Alike() == call.Alike() && c.Site == call.Site() })
+	i := slices.IndexFunc(g.Calls, func(c GuardedCall) bool {
+		// A worker in a sandbox cannot see where the project's folder begins.
+		return c.Damaging.Alike() == call.Alike() && path.Base(c.Site) == path.Base(call.Site())
+	})
 	if i < 0 {
 		return false
 	}

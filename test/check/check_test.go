@@ -141,6 +141,7 @@ func TestCheck(t *testing.T) {
 			p.edit(t, "config/rbac/role.yaml", "  - delete\n", "")
 			wantOne(t, p.result(t, 1, "check", "--runs", "20", "--out", out), reports.Forbidden, `groups="",resources=configmaps,verbs=delete`)
 			replay(t, 1)
+			p.result(t, 3, "check", "--runs", "20", "--write-baseline", filepath.Join(t.TempDir(), "baseline.json"))
 		})
 		replay(t, 0)
 	})

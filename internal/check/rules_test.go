@@ -52,7 +52,7 @@ func TestRule2ToLeaveTerminatingIsToDelete(t *testing.T) {
 		"disowned while it lived":       {pruning(read, disown, mt.Delete("web")), "destroyed web"},
 		"disowned once terminating":     {pruning(prune, disown, read), ""},
 		"spared after a refusal":        {pruning(read, disown, mt.Refused(mt.Delete("web")), read), ""},
-		"a status that stops halfway":   {race{Run: script{mt.Controller(), begun, hold}, First: script{hold, read}, Last: script{begun, done, hold}}, ""},
+		"a status that stops halfway":   {race{Run: script{mt.Controller(), begun, hold}, First: script{hold, read}, Last: script{begun, done, hold}}, "acquitted: authorship"},
 		"the same of a live object":     {race{Run: script{mt.Controller(), begun, disown}, First: script{disown, begun, done}, Last: script{begun, done, disown}}, "altered web"},
 		"a move that itself deletes it": {race{Given: held, Run: script{read, hold, mt.Delete("web")}, Last: script{prune, hold}}, ""},
 		"an edit that does not bear on the decision": {race{

@@ -197,7 +197,7 @@ func (o *operator) asBinary(ctx context.Context) (target, error) {
 	// Another process has no stack to show.
 	o.writes = nil
 	t := o.target(func(*search.Options) {})
-	t.Subject, t.isCommand = subjectOf(command), true
+	t.Subject, t.isCommand, t.StaleReads = subjectOf(command), true, harness.On
 	return t, nil
 }
 

@@ -150,8 +150,8 @@ func twins() map[string]judged {
 		"random scratch, faults": {harness.Scenario{Subject: usingScratch(randomName), Faults: true, OnlyMoves: faults}, kinds(reports.Leaked)},
 		"random scratch":         {harness.Scenario{Subject: usingScratch(randomName)}, nil},
 		"named scratch, faults":  {harness.Scenario{Subject: usingScratch(func() string { return "scratch" }), Faults: true}, nil},
-		"a verb is lacking": {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml"}}, kinds(reports.Forbidden)},
-		"no verb is lacking": {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml", "testdata/install/deletes.yaml"}}, nil},
+		"a verb is lacking":      {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml"}}, kinds(reports.Forbidden)},
+		"no verb is lacking":     {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml", "testdata/install/deletes.yaml"}}, nil},
 		"writes on every pass":   {harness.Scenario{Given: web, Reconciler: reconcilerOf(counting)}, kinds(reports.NeverSettles)},
 		"writes once":            {harness.Scenario{Given: web, Reconciler: reconcilerOf(large), Faults: true}, nil},
 	}

@@ -114,7 +114,7 @@ func Tell(e *Evidence) reports.Finding {
 	}
 	told.Explanation, told.Fix = t.explain(e, deciding)+t.consequences(f)+t.disruptions(e), fixFor(e, deciding)
 	if made := h.UserSteps; len(made) > 1 {
-		told.Explanation += fmt.Sprintf("\nIt follows the user's step %d: %s.", len(made), t.text(made[len(made)-1].Name))
+		told.Explanation += fmt.Sprintf("\nIt follows the user's last step: %s.", t.text(made[len(made)-1].Name))
 	}
 	if i := slices.IndexFunc(told.Steps, func(s reports.Step) bool { return s.Number == told.Damaging }); i >= 0 && (e.Helper && f.Step.Stack.Caller() != nil || InHelper(h, f)) {
 		caller := f.Step.Stack.Caller()

@@ -43,7 +43,7 @@ func (t *tree) add(files fs.FS, folder string) {
 		case manifest.HasExtension(name):
 			t.manifests = append(t.manifests, at)
 		}
-		return nil
+		return nil //nolint:nilerr // What cannot be read is passed over.
 	})
 }
 

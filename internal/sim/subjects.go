@@ -21,7 +21,7 @@ type subjects struct {
 
 func (s *subjects) newMember(name gate.Caller, declared *model.Subject, attempts int) *member {
 	m := &member{Caller: name, Subject: subject.New(declared, s.worker.accessOf(name, declared), s.History, attempts)}
-	m.woken = m.Subject.Woken()
+	m.woken = m.Woken()
 	return m
 }
 

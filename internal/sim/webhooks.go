@@ -23,7 +23,7 @@ var errNoWebhook = errors.New("the subject does not serve that path")
 // RoundTrip is called in the middle of a call. The scheduler waits for that, so this takes its place meanwhile.
 func (w webhooks) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	s := w.worker.current.Load()
-	if s == nil || !s.gate.Interrupt(func() { response, err = s.callWebhook(request) }) {
+	if s == nil || !s.gate.Interrupt(func() { response, err = s.callWebhook(request) }) { //nolint:bodyclose // The caller does.
 		return nil, errors.New("the subject is not running")
 	}
 	return response, err

@@ -117,8 +117,34 @@ func TestOnlyAChangeToAGuardedNameIsABreak(t *testing.T) {
 func breaks(released, now []*types.Package, guarded []string) []string {
 	var messages []string
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: released}, &apidiff.Module{Path: module, Packages: now}).Changes {
-		if !change.Compatible && concerns(change.Message, guarded) {
+		if !change.Compatible && !onlyMoved(change.Message) {
 			messages = append(messages, change.Message)
+		}
+	}
+	return slices.DeleteFunc(append(messages, changesInTerms(released, now)...), func(message string) bool { return !concerns(message, guarded) })
+}
+
+// Some types of package reports are now aliases of those in package terms, which apidiff takes for a change.
+const reportsPath, termsPath = module + "/reports", module + "/internal/terms"
+
+func onlyMoved(message string) bool {
+	_, change, _ := strings.Cut(strings.NewReplacer(reportsPath+".", "", termsPath+".", "").Replace(message), ": changed from ")
+	from, to, changed := strings.Cut(change, " to ")
+	return changed && from == to
+}
+
+// changesInTerms compares what has moved with what it was.
+func changesInTerms(released, now []*types.Package) (messages []string) {
+	isReports := func(p *types.Package) bool { return p.Path() == reportsPath }
+	before, after := slices.IndexFunc(released, isReports), slices.IndexFunc(now, isReports)
+	if before < 0 || after < 0 {
+		return nil
+	}
+	terms := types.Unalias(now[after].Scope().Lookup("Kind").Type()).(*types.Named).Obj().Pkg()
+	for _, change := range apidiff.Changes(released[before], terms).Changes {
+		message := "./reports." + change.Message
+		if match := changedName.FindStringSubmatch(message); !change.Compatible && (match == nil || terms.Scope().Lookup(match[2]) != nil) {
+			messages = append(messages, message)
 		}
 	}
 	return messages

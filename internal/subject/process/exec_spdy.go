@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 
@@ -28,13 +29,13 @@ func execOverSPDY(w http.ResponseWriter, r *http.Request, result execResult) {
 	w.Header().Set("Upgrade", spdyUpgrade)
 	w.Header().Set(protocolHeader, protocol)
 	w.WriteHeader(http.StatusSwitchingProtocols)
-	conn, _, err := http.NewResponseController(w).Hijack()
+	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
 	defer conn.Close()
 	defer context.AfterFunc(r.Context(), func() { _ = conn.Close() })()
-	session, err := spdystream.NewConnection(conn, true)
+	session, err := spdystream.NewConnection(hijacked{conn, buffered.Reader}, true)
 	if err != nil {
 		return
 	}
@@ -64,6 +65,14 @@ func execOverSPDY(w http.ResponseWriter, r *http.Request, result execResult) {
 	}
 	<-session.CloseChan()
 }
+
+// hijacked begins with what the server has read ahead, as it does if the client is quick.
+type hijacked struct {
+	net.Conn
+	buffered io.Reader
+}
+
+func (h hijacked) Read(into []byte) (int, error) { return h.buffered.Read(into) }
 
 // streamCount is one for errors, and those that the request asks for. A terminal has one for its size in place of stderr.
 func streamCount(r *http.Request) int {

@@ -36,6 +36,13 @@ func (s *Real) Go(f func()) {
 	}()
 }
 
+// Leave says that the calling goroutine only tends another process, so that it is never at rest.
+func (s *Real) Leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.family, Goroutine())
+}
+
 // Do implements Clock.
 func (s *Real) Do(f func()) { f() }
 

@@ -10,6 +10,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/sim/clock"
 	"github.com/racer/racer/internal/terms"
 )
 
@@ -136,6 +137,9 @@ func (s *Session) Announce(traits Traits) {
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
 	s.traits = traits
+	if real, ok := s.run.clock.(*clock.Real); ok && traits.Idle != nil {
+		real.Leave()
+	}
 	s.run.clock.Signal()
 }
 

@@ -30,6 +30,8 @@ const (
 	Midway = "midway"
 	// AfterRestart is a stale read by a controller that has started again, and whose cache begins at an earlier step of the user's.
 	AfterRestart = "after a restart"
+	// AfterRestartTerminating is the same with a cache that begins just after a delete of the user's.
+	AfterRestartTerminating = "after a restart, while it was terminating"
 	// AtStart defers a whole line of work, before its first call. That gives another serial order.
 	AtStart = "at its start"
 	// Slow is a collector that takes one step at a turn from then on.

@@ -95,7 +95,7 @@ func makeCollection(s *Sim, m scheduledMove) error {
 }
 
 func makeStaleRead(s *Sim, m scheduledMove) error {
-	if m.Variant == model.AfterRestart {
+	if m.Variant == model.AfterRestart || m.Variant == model.AfterRestartTerminating {
 		return makeStaleStart(s, m)
 	}
 	q := m.before.request
@@ -113,7 +113,11 @@ func makeStaleStart(s *Sim, m scheduledMove) error {
 		return errMisplaced
 	}
 	subject.stop(s, errCrashed)
-	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): {Before: s.UserSteps[m.Count-1].From}}
+	view := &model.View{Before: s.UserSteps[m.Count-1].From}
+	if m.Variant == model.AfterRestartTerminating {
+		view.Before = s.UserSteps[m.Count-1].To
+	}
+	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): view}
 	return nil
 }
 

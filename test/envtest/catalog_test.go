@@ -25,7 +25,12 @@ func TestTheCatalogOnEnvtest(t *testing.T) {
 			case *whole || scenario.Backend == harness.Envtest:
 				wantSameOnBoth(t, scenario)
 			case len(scenario.Expect)+len(scenario.ExpectDeeper) == 0:
-				wantKinds(t, explore(t, scenario, onEnvtest, harness.WithDepth(1), harness.WithRuns(sampled)))
+				result := explore(t, scenario, onEnvtest, harness.WithDepth(1), harness.WithRuns(sampled))
+				if result.Reason != "" {
+					// A subject that writes only after some moves may not get to that in a sample.
+					result = explore(t, scenario, onEnvtest)
+				}
+				wantKinds(t, result)
 			default:
 				onFake := explore(t, scenario)
 				if !onFake.AsExpected() {

@@ -25,5 +25,6 @@ moves:
     target: {apiVersion: batch/v1, kind: Job, name: report}
     patch:
       spec: {ttlSecondsAfterFinished: 2000000000}
-collector: true
+# The simulated workloads would delete the Job first.
+workloads: false
 expect: [deleted-unowned]

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	config "sigs.k8s.io/kueue/apis/config/v1beta2"
 	api "sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	"sigs.k8s.io/kueue/pkg/cache/queue"
@@ -52,7 +53,12 @@ func setUpKueue(mgr manager.Manager) error {
 	jobs := []jobframework.Option{jobframework.WithEnabledFrameworks([]string{job.FrameworkName}), jobframework.WithCache(admitted), jobframework.WithQueues(queues)}
 	_, err := core.SetupControllers(mgr, queues, admitted, settings, nil, preemptions, nil)
 	return errors.Join(err, indexer.Setup(ctx, mgr.GetFieldIndexer()), jobframework.SetupIndexes(ctx, mgr.GetFieldIndexer(), jobs...),
-		jobframework.SetupControllers(ctx, mgr, mgr.GetLogger(), jobs...), mgr.Add(requeuer),
+		jobframework.SetupControllers(ctx, withoutWebhooks{mgr}, mgr.GetLogger(), jobs...), mgr.Add(requeuer),
 		mgr.Add(scheduler.New(queues, admitted, c, mgr.GetEventRecorderFor("kueue-admission"), scheduler.WithPreemptionExpectations(preemptions))), //nolint:staticcheck // Kueue takes the old recorder.
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { queues.CleanUpOnContext(ctx); return nil })))
 }
+
+// withoutWebhooks has them registered with a server that never starts, since the scenario has no manifests that call them.
+type withoutWebhooks struct{ manager.Manager }
+
+func (withoutWebhooks) GetWebhookServer() webhook.Server { return webhook.NewServer(webhook.Options{}) }

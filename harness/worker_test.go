@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -117,14 +118,16 @@ func TestAWorkerIsNotUsedWhereItCouldServeAnotherScenario(t *testing.T) {
 }
 
 func TestWorkersThatSleepWithALockGetAVerdict(t *testing.T) {
-	var turn *sync.Mutex
+	// The run that meets the lock is abandoned, and its workers with it.
+	var current atomic.Pointer[sync.Mutex]
 	scenario := controlling(controller.Options{MaxConcurrentReconciles: 2}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
+		turn := current.Load()
 		turn.Lock()
 		defer turn.Unlock()
 		time.Sleep(time.Second)
 		return cmp.Or(c.List(ctx, &corev1.ServiceList{}), markSeen(ctx, c, o))
 	})
-	scenario.Given, scenario.Reset = append(scenario.Given, configMap("db")), func() { turn = new(sync.Mutex) }
+	scenario.Given, scenario.Reset = append(scenario.Given, configMap("db")), func() { current.Store(new(sync.Mutex)) }
 	scenario.OnlyMoves = movesOf(reports.MoveDelete, reports.MoveDefer)
 	wantKinds(t, explore(t, scenario))
 }

@@ -75,10 +75,10 @@ func TestNothingThatACommandDoesAtHomeReachesTheUsersOrTheNextAttempt(t *testing
 	before := contentOf(t, home, outside)
 	command := must(New(Shell(`set -e
 		for file in ~/.netrc "$XDG_CONFIG_HOME/tool/settings" "$OWN_HOME/settings" ~/.folder/rc ~/.own/rc "$XDG_DATA_HOME/tool/state" "$HELM_CONFIG_HOME/repositories.yaml"; do
-			cat "$file"; echo more >>"$file"
+			command -p cat "$file"; echo more >>"$file"
 		done
-		test ! -e "$XDG_CACHE_HOME/new"; touch "$XDG_CACHE_HOME/new"
-		rm -rf ~/.config/tool/ ~/.folder/ "$XDG_DATA_HOME/tool/"`), "", nil))
+		test ! -e "$XDG_CACHE_HOME/new"; : >"$XDG_CACHE_HOME/new"
+		command -p rm -rf ~/.config/tool/ ~/.folder/ "$XDG_DATA_HOME/tool/"`), "", nil))
 	for range 2 {
 		output, err := command.Run(t.Context(), &rest.Config{Host: "http://gate.invalid"})
 		if want := []string{"netrc", "config", "own", "linked", "linked", "data", "helm"}; err != nil || !slices.Equal(output, want) {
@@ -95,7 +95,7 @@ func TestSettingsAndPluginsWorkBesideMuchElse(t *testing.T) {
 	files := map[string]string{
 		".gitconfig": "git\n", ".config/tool/deep/er/settings": "tool\n", ".config/browser/settings": "top\n",
 		".local/share/helm/plugins/diff/bin/diff": large,
-		".krew/store/it's/v1/run":                 "#!/bin/sh\ncat \"$(dirname \"$(readlink \"$0\")\")/beside\"\n", ".krew/store/it's/v1/beside": "krew\n",
+		".krew/store/it's/v1/run":                 "#!/bin/sh\nown=$(command -p readlink \"$0\"); command -p cat \"${own%/*}/beside\"\n", ".krew/store/it's/v1/beside": "krew\n",
 		".kube/production": "theirs", "video": strings.Repeat("x", int(folderLimit.bytes)+1),
 	}
 	for i := range 2 * folderLimit.entries {
@@ -109,7 +109,7 @@ func TestSettingsAndPluginsWorkBesideMuchElse(t *testing.T) {
 	))
 	t.Setenv("SOURCES", filepath.Join(home, "src"))
 	t.Setenv("HELM_PLUGINS", t.TempDir()+":"+filepath.Join(home, ".local/share/helm/plugins"))
-	output, err := runShell(t.Context(), `set -e; cd; test "${HELM_PLUGINS#*:}" = ~/.local/share/helm/plugins; cat .gitconfig .config/tool/deep/er/settings .config/browser/settings
+	output, err := runShell(t.Context(), `set -e; cd; test "${HELM_PLUGINS#*:}" = ~/.local/share/helm/plugins; command -p cat .gitconfig .config/tool/deep/er/settings .config/browser/settings
 		.local/share/helm/plugins/diff/bin/diff helm; .krew/bin/kubectl-it; test -e "$SOURCES/1"
 		: >.local/share/helm/plugins/diff/bin/diff
 		for path in .config/browser/cache src video .production; do test ! -e $path || echo $path; done`)

@@ -1,6 +1,8 @@
 package harness_test
 
 import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"context"
 	"fmt"
 	"slices"
@@ -66,6 +68,20 @@ func planted() map[string]harness.Scenario {
 			Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveTerminate, reports.MoveStaleRead), SubjectOnly: []harness.Selector{{Kind: "ConfigMap"}},
 			Reconciler: perKey(keepingOneSecret),
 		},
+		"only one kind of error is dropped": {Given: given(configMap("web")), Faults: true, Subject: func(ctx context.Context, env *harness.Env) error {
+			if err := pruner(byVersion)(ctx, env); !apierrors.IsTooManyRequests(err) {
+				return err
+			}
+			return nil
+		}},
+		"a conflict is met with the old body": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			web.Data["size"] = "large"
+			if err := env.Client.Update(ctx, web); !apierrors.IsConflict(err) {
+				return err
+			}
+			web.ResourceVersion = ""
+			return env.Client.Update(ctx, web)
+		}),
 		"one key is written from its old value": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
 			return merging(ctx, env, web, fmt.Sprintf(`{"data":{"key-17":%q}}`, web.Data["key-17"]+"!"))
 		}),

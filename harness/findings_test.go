@@ -152,6 +152,8 @@ func twins() map[string]judged {
 		"named scratch, faults":  {harness.Scenario{Subject: usingScratch(func() string { return "scratch" }), Faults: true}, nil},
 		"a verb is lacking":      {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml"}}, kinds(reports.Forbidden)},
 		"no verb is lacking":     {harness.Scenario{Given: web, Subject: pruner(byVersion), Install: []string{"testdata/install/lists.yaml", "testdata/install/deletes.yaml"}}, nil},
+		"hands over again":       {handing(false), kinds(reports.OrderDependent)},
+		"hands over once":        {handing(true), nil},
 		"writes on every pass":   {harness.Scenario{Given: web, Reconciler: reconcilerOf(counting)}, kinds(reports.NeverSettles)},
 		"writes once":            {harness.Scenario{Given: web, Reconciler: reconcilerOf(large), Faults: true}, nil},
 	}

@@ -32,6 +32,7 @@ const (
 	Apply            = terms.Apply
 	Delete           = terms.Delete
 	DeleteCollection = terms.DeleteCollection
+	Put              = terms.Put
 )
 
 // The actions that are no call, and have a gap all the same.
@@ -113,6 +114,7 @@ const (
 	NotWoken           = terms.NotWoken
 	Panicked           = terms.Panicked
 	Forbidden          = terms.Forbidden
+	OrderDependent     = terms.OrderDependent
 )
 
 // AllKinds returns every kind of finding.

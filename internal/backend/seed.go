@@ -37,6 +37,9 @@ func (c *Cluster) Scoped(ctx context.Context, given []*kube.Object) ([]*kube.Obj
 	seen := make(map[kube.Ref]bool, len(given))
 	for i, o := range given {
 		ref := kube.RefOf(o)
+		if kube.IsOutside(ref) {
+			continue
+		}
 		resource, err := c.API.Catalog.ByKind(kube.KindOf(ref))
 		if err != nil {
 			return nil, &GivenError{ref, err}
@@ -72,8 +75,13 @@ func (c *Cluster) Seed(ctx context.Context, given []*kube.Object) (map[kube.Ref]
 		assigned: map[kube.Ref]types.UID{}, begun: map[kube.Ref]bool{},
 	}
 	var plain, gatekeepers []kube.Ref
+	stored := make(map[kube.Ref]*kube.Object, len(given))
 	for _, o := range given {
 		ref := kube.RefOf(o)
+		if kube.IsOutside(ref) {
+			stored[ref] = o
+			continue
+		}
 		if s.given[ref] = o; o.GetUID() != "" {
 			s.byUID[o.GetUID()] = ref
 		}
@@ -93,7 +101,6 @@ func (c *Cluster) Seed(ctx context.Context, given []*kube.Object) (map[kube.Ref]
 			}
 		}
 	}
-	stored := make(map[kube.Ref]*kube.Object, len(given))
 	for ref := range s.given {
 		o, err := c.Get(ctx, ref)
 		if err != nil {

@@ -35,7 +35,17 @@ func isBlind(h *model.History, step *model.Step, change *model.Change) bool {
 	if h.OriginOf(change.Before).Actor == terms.Subject {
 		return false
 	}
-	hadAnotherInMind := slices.ContainsFunc(h.OtherUIDs(change.Ref, change.Before), shown) || h.FoundTaken(step)
+	inMind := shown
+	if step.Deletes() && h.Woken && !step.External {
+		// A reconcile that deletes a name without a look means whatever has that name.
+		inMind = func(uid types.UID) bool {
+			return slices.ContainsFunc(h.Steps[:step.Sent], func(s *model.Step) bool {
+				fillsCache := s.Verb == terms.Deliver || s.Verb == terms.Watch || s.Cached && !s.Local
+				return s.Subject == step.Subject && (s.SameWork(step) || fillsCache) && s.Shows(uid)
+			})
+		}
+	}
+	hadAnotherInMind := slices.ContainsFunc(h.OtherUIDs(change.Ref, change.Before), inMind) || h.FoundTaken(step)
 	return hadAnotherInMind && !shown(change.Before.GetUID())
 }
 

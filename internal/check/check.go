@@ -29,6 +29,8 @@ type Controls struct {
 	Serial iter.Seq[*Control]
 	// StartedOver yields the runs in which the subject starts from scratch right after the last move.
 	StartedOver iter.Seq[*Control]
+	// Others, if set, yields controls of a controller that may also go in another order, or choose otherwise.
+	Others      iter.Seq[*Control]
 	Undisturbed *model.Masked
 }
 
@@ -47,6 +49,10 @@ const (
 	Sleep
 	// Cleanup is a step that the subject skipped on an object before it let the collector take that.
 	Cleanup
+	// Order is an end that another order of a controller's reconciles does not have.
+	Order
+	// Randomness is a random value that the subject replaced by another.
+	Randomness
 	// Permission is a call that the subject's roles do not allow.
 	Permission
 	Protection
@@ -105,6 +111,11 @@ func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verd
 	case controls != nil:
 		v.compare(run, controls)
 		v.Breaches = append(v.Breaches, slices.Concat(skippedCleanup(run, controls.Undisturbed), missedEvents(run, controls.Undisturbed))...)
+		v.excuseStranger(run, controls.Undisturbed)
+		v.excuseLikeObjects(run, controls.Others)
+		if Reordered(run.History, scenario) {
+			v.blameOrder()
+		}
 	}
 	v.Breaches = append(v.Breaches, forbiddenCalls(run, cmp.Or(controls, &Controls{}).Undisturbed, scenario)...)
 	v.Breaches = slices.Concat(v.Breaches, intrusions(run, scenario), protections(run, scenario), checks(run, scenario))

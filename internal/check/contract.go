@@ -99,7 +99,7 @@ func intrusions(run *model.Masked, scenario *model.Scenario) []Breach {
 func isStrangers(h *model.History, ref kube.Ref, o *kube.Object, scenario *model.Scenario) bool {
 	origin := h.OriginOf(o)
 	switch {
-	case origin.Actor == "", origin.Actor == terms.User:
+	case origin.Actor == "", origin.Actor == terms.User, origin.Move > 0 && h.Moves[origin.Move-1].Variant == model.Late:
 		return scenario.ProtectStrangers && !h.Start.Own[ref]
 	case origin.Actor != terms.Rival:
 		return false

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/racer/racer/internal/kube"
@@ -15,6 +16,7 @@ func (v *Verdict) compare(run *model.Masked, controls *Controls) {
 		// failing is set while the run has ended worse than every control.
 		failing = run.Ending != model.Finished
 		moved   = movesByTarget(run.History)
+		remade  = randomValuesRemade(run)
 	)
 	for control := range controls.Serial {
 		if run.Woken && !control.SeesAll {
@@ -27,7 +29,11 @@ func (v *Verdict) compare(run *model.Masked, controls *Controls) {
 		drawn = append(drawn, p)
 		unmatched = slices.DeleteFunc(unmatched, func(ref kube.Ref) bool { return p.accepts(ref) && p.endsAlike(ref) })
 		failing = failing && !endsAsBadly(run, control)
-		if len(unmatched) == 0 && !failing && surplusMember(run, drawn) == nil && lostMember(run, drawn) == nil {
+		if len(remade) > 0 {
+			usual := randomValuesRemade(control.Masked)
+			maps.DeleteFunc(remade, func(field randomField, values remadeValues) bool { return values.count <= usual[field].count })
+		}
+		if len(unmatched)+len(remade) == 0 && !failing && surplusMember(run, drawn) == nil && lostMember(run, drawn) == nil {
 			break
 		}
 	}
@@ -52,6 +58,7 @@ func (v *Verdict) compare(run *model.Masked, controls *Controls) {
 	if failing {
 		v.add(judge.ending())
 	}
+	v.Breaches = append(v.Breaches, randomnessBreaches(remade, drawn[0].Control)...)
 }
 
 func (v *Verdict) add(breach *Breach, acquittal Rule) {

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"slices"
 
 	"github.com/racer/racer/internal/fieldpath"
@@ -89,6 +91,8 @@ func (c *Comparison) judge() (*Breach, Rule) {
 		return nil, ByAuthorship
 	case c.Deletion != nil:
 		return c.breach(Destroyed), ""
+	case final == nil && c.lacksOnlyACopy():
+		return nil, ByNormalForm
 	case final == nil:
 		return c.breach(Missing), ""
 	}
@@ -108,6 +112,21 @@ func (c *Comparison) judge() (*Breach, Rule) {
 		return nil, ByAuthorship
 	}
 	return breach, rule
+}
+
+// lacksOnlyACopy reports whether the control has made the missing object twice, and the run has the other.
+// Of what runs or holds data, two are more than one; and so may be two of a custom kind.
+func (c *Comparison) lacksOnlyACopy() bool {
+	p, copied := c.reference, c.reference.end(c.ref)
+	if copied == nil || p.OriginOf(copied).Actor != terms.Subject || holdsState(c.ref) || !scheme.Scheme.IsGroupRegistered(c.ref.Group) {
+		return false
+	}
+	_, generated := model.Family(c.ref)
+	return generated && slices.ContainsFunc(Members(p.History, c.ref), func(other kube.Ref) bool {
+		return other != p.name(c.ref) && alike(p.Masked, other, p.Current(other), p.Masked, p.name(c.ref), copied)
+	}) && slices.ContainsFunc(Members(c.run.History, c.ref), func(own kube.Ref) bool {
+		return alike(c.run, own, c.run.Current(own), p.Masked, p.name(c.ref), copied)
+	})
 }
 
 // withRun returns the run, paired with itself, and its controls.

@@ -157,15 +157,25 @@ func alike(a *model.Masked, refA kube.Ref, inA *kube.Object, b *model.Masked, re
 }
 
 // losesIdentity reports whether a stale read led the subject to destroy an object that the control
-// keeps, and whose content is random. One made in its place looks the same, and has another password.
+// keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
 func (p *pairing) losesIdentity(ref kube.Ref) bool {
 	destroys := func(s *model.Step) bool { return s.Deletes() && s.ChangeOf(ref) != nil && s.Move == 0 }
-	if !p.run.Mask.HasVarying(ref) || p.Last(destroys) != nil && !p.Halved {
+	if !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) || p.Last(destroys) != nil && !p.Halved {
 		return false
 	}
 	deletion := p.run.Last(destroys)
 	return deletion != nil && deletion.BySubject() &&
 		slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool { return s.SameWork(deletion) && s.View != nil })
+}
+
+// stateful are the kinds that stand for running processes or for data.
+var stateful = []string{
+	"Pod", "StatefulSet.apps", "Deployment.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch",
+	"PersistentVolumeClaim", "PersistentVolume", "Namespace",
+}
+
+func holdsState(ref kube.Ref) bool {
+	return kube.IsOutside(ref) || slices.Contains(stateful, kube.KindOf(ref).String())
 }
 
 func (p *pairing) allHappened() bool {

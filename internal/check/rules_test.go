@@ -112,7 +112,9 @@ func TestRule4GeneratedNamesAreAMultiset(t *testing.T) {
 		"another order of owners": {race{Given: owners, Run: script{ofB, ofA}, Undisturbed: script{ofA, ofB}}, ""},
 		"made again":              {race{Run: script{small, mt.Delete("job-*1"), small}, Undisturbed: script{small}}, ""},
 		"one more":                {race{Run: script{small, small}, Undisturbed: script{small}}, "surplus job-*2"},
-		"one fewer":               {race{Run: script{small}, Undisturbed: script{small, small}}, "missing job-*2"},
+		"one fewer":               {race{Run: script{small}, Undisturbed: script{small, large}}, "missing job-*2"},
+		"only a copy fewer":       {race{Run: script{small}, Undisturbed: script{small, small}}, "acquitted: normal form"},
+		"a like pod fewer":        {race{Run: script{mt.Create("Pod/web-*")}, Undisturbed: script{mt.Create("Pod/web-*"), mt.Create("Pod/web-*")}}, "missing web-*2"},
 		"other content":           {race{Run: script{small, small}, Undisturbed: script{small, large}}, "altered job-*2"},
 		"both for one owner":      {race{Given: owners, Run: script{ofA, ofA}, Undisturbed: script{ofA, ofB}}, "altered job-*2"},
 		"each is in some control, and both in none": {race{

@@ -19,7 +19,7 @@ type row struct {
 
 var (
 	grounds = map[check.Ground]string{
-		check.Blindness: "blind", check.Ending: "ending", check.Sleep: "asleep", check.Cleanup: "skipped",
+		check.Blindness: "blind", check.Ending: "ending", check.Sleep: "asleep", check.Cleanup: "skipped", check.Order: "order", check.Randomness: "remade",
 		check.Protection: "protected", check.Stranger: "stranger", check.Check: "check",
 	}
 	damages = map[check.Damage]string{check.Destroyed: "destroyed", check.Missing: "missing", check.Surplus: "surplus", check.Altered: "altered"}

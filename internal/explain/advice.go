@@ -9,6 +9,7 @@ import (
 
 	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/terms"
@@ -69,7 +70,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 
@@ -116,7 +117,30 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	if e.Finding.Missed == nil {
 		return ""
 	}
-	return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", e.Finding.Missed.Changes[0].Ref.Kind)
+	switch missed := e.Finding.Missed.Changes[0].Ref; {
+	case kube.IsOutside(missed):
+		return fmt.Sprintf("nothing tells of a change in %s, so ask to be run again with RequeueAfter.", missed.Kind)
+	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
+		return fmt.Sprintf("%s is watched, but this event did not queue what depends on it. Either a predicate drops it, or no handler maps it there: Owns goes by the controller reference alone.", missed.Kind)
+	default:
+		return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", missed.Kind)
+	}
+}
+
+// adviseOnFailing is for work that is undone since an error keeps coming back. A status that tells of that is not to blame.
+func adviseOnFailing(e *Evidence, _ *model.Step) string {
+	if f := e.Finding; f.Kind != terms.Unfinished || f.Ground != check.Outcome || e.Run.Ending != model.Failed || f.Control == nil || f.Control.Ending != model.Finished {
+		return ""
+	}
+	failure, _, _ := strings.Cut(newTeller(e.Run.History, e.Run.Mask, e.Secrets).text(e.Run.Detail), "\n")
+	return fmt.Sprintf("the subject keeps failing with %q, which it does not when it and the rival take turns. Have it get out of that state by itself.", failure)
+}
+
+func adviseOnOutside(e *Evidence, _ *model.Step) string {
+	if f := e.Finding; !kube.IsOutside(f.Ref) || f.Kind != terms.Leaked && f.Kind != terms.Duplicated {
+		return ""
+	}
+	return "store the finalizer and the name in the cluster before making anything outside it, and remove the finalizer only once that is gone. A call that failed may have gone through."
 }
 
 func adviseOnDroppedError(e *Evidence, _ *model.Step) string {
@@ -240,16 +264,40 @@ func adviseOnRest(e *Evidence, deciding *model.Step) string {
 	switch f := e.Finding; {
 	case f.AfterFault:
 		return "make every step resumable: decide from what exists, not from what this pass has done so far."
-	case f.Kind == terms.Unfinished && (f.Step == nil || !f.Step.OK()):
+	case f.Kind == terms.Unfinished && f.Step != nil && f.Step.Writes() && !f.Step.OK():
 		return "when a call is refused, read again and go on from what exists; do not drop the error, or send the same again."
 	case e.Unchecked:
 		return "read again and decide again before the damaging call. No guard was tried, since the search was cut short."
-	case deciding != nil && deciding.View != nil:
+	case deciding != nil && deciding.View != nil && Guardable(e.Run.History, f):
 		return "no guard on the damaging call helps. The decision itself has to be made again, on a live read."
+	case deciding != nil && deciding.View != nil:
+		return fmt.Sprintf("step %d was served from a cache that lagged. Confirm it with a live read before acting on it, or see to it that a later pass puts this right.", deciding.Number)
 	case f.Kind == terms.Unfinished && !Guardable(e.Run.History, f):
-		return "the next pass has to find this work from what exists, whatever an earlier one saw or recorded."
+		return whatDiffers(e) + "the next pass has to find this work from what exists, whatever an earlier one saw or recorded."
+	case !Guardable(e.Run.History, f):
+		return whatDiffers(e) + "the decision itself has to be made again, on a fresh read of what it depends on."
 	}
 	return "no guard on the damaging call helps. The decision itself has to be made again, on a fresh read of what it depends on."
+}
+
+// whatDiffers names the first write of the control's that the run never makes, or is empty.
+func whatDiffers(e *Evidence) string {
+	if f := e.Finding; f.Control != nil {
+		made := func(h *model.History, like *model.Step) (n int) {
+			for _, s := range h.Raced() {
+				if s.BySubject() && s.Site() == like.Site() && s.ChangeOf(f.Ref) != nil {
+					n++
+				}
+			}
+			return n
+		}
+		for _, step := range f.Control.Raced() {
+			if step.BySubject() && made(f.Control.History, step) > made(e.Run.History, step) {
+				return fmt.Sprintf("this run lacks the %s, which the subject makes otherwise: ", callAt(step))
+			}
+		}
+	}
+	return ""
 }
 
 // codeFor returns controller-runtime code for the guard; seen is the object as the deciding read returned it.

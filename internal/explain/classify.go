@@ -22,6 +22,8 @@ type Finding struct {
 	AfterFault bool
 	// Dropped is set if Step failed, and the subject went on as if it had not.
 	Dropped bool
+	// wrongWrite is set if Step stored what no control ends with, beyond a status.
+	wrongWrite bool
 	// Missed is the change that woke nobody.
 	Missed *model.Step
 	// Also are the other objects that end wrong because of it.
@@ -62,6 +64,8 @@ var namers = map[check.Ground]func(*model.Masked, *Finding){
 	check.Sleep:      nameMissedEvent,
 	check.Permission: nameForbidden,
 	check.Cleanup:    nameSkippedCleanup,
+	check.Order:      nameOrder,
+	check.Randomness: nameRemadeValue,
 }
 
 func nameBlindWrite(run *model.Masked, f *Finding) {
@@ -156,7 +160,9 @@ func nameOutcome(run *model.Masked, f *Finding) {
 		nameAlteration(run, f)
 	}
 	// A wrong value is the fault of the line that wrote it, whatever led there.
-	if f.Kind == terms.Unfinished && hadFault(h) && !wroteWrongValue(run, f, f.Step) {
+	wrong := f.Kind == terms.Unfinished && wroteWrongValue(run, f, f.Step)
+	f.wrongWrite = wrong && slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return !d.Path.Below("status") })
+	if f.Kind == terms.Unfinished && hadFault(h) && !wrong {
 		blameRecovery(h, f)
 	}
 }
@@ -183,6 +189,10 @@ func nameSurplus(h *model.History, f *Finding, inControl bool) {
 		return
 	}
 	first := h.LifeOf(final.GetUID()).First
+	if before := h.Before(h.RaceFrom, f.Ref); before != nil && before.GetUID() == final.GetUID() {
+		// It was rightly made, and is only not removed.
+		return
+	}
 	f.Step = h.Last(func(s *model.Step) bool { return s.ChangeOf(f.Ref) != nil && s.ChangeOf(f.Ref).After == first })
 	removal := h.Last(func(s *model.Step) bool { return s.Index < f.Step.Index && s.ChangeOf(f.Ref) != nil })
 	disturbed := slices.ContainsFunc(h.Steps, func(s *model.Step) bool { return s.View != nil || s.Fault != "" })
@@ -191,7 +201,7 @@ func nameSurplus(h *model.History, f *Finding, inControl bool) {
 		f.Kind = terms.Resurrected
 	case f.Comparison.HasSiblings() && len(check.Members(h, f.Ref)) > 1:
 		f.Kind = terms.Duplicated
-	case !inControl && disturbed:
+	case kube.IsOutside(f.Ref), !inControl && disturbed:
 		f.Kind = terms.Leaked
 	}
 }
@@ -208,8 +218,8 @@ func nameAlteration(run *model.Masked, f *Finding) {
 		f.Kind, f.Step = terms.WroteReplacement, unseeing
 		return
 	}
-	// The call that wrote a wrong value is nearer the cause than the last on the object.
-	if wrote := run.Last(func(s *model.Step) bool { return wroteWrongValue(run, f, s) }); f.Step == nil || f.Step.OK() {
+	// The call that wrote a wrong value is nearer the cause than the last on the object, unless that was refused and given up.
+	if wrote := run.Last(func(s *model.Step) bool { return wroteWrongValue(run, f, s) }); f.Step == nil || f.Step.OK() || run.TriesAgain(f.Step) {
 		f.Step = cmp.Or(wrote, f.Step)
 	}
 }

@@ -38,6 +38,9 @@ func TestEachKindIsNamedAndItsCallBlamed(t *testing.T) {
 		"a panic":                {ends(model.Panicked), "panicked web at 3"},
 		"a protection":           {race{Run: script{remove}, Scenario: model.Scenario{Protect: kube.Selectors{{}}}}, "broke-contract web at 1"},
 		"a verb that is lacking": {race{Run: script{lacking}, Scenario: model.Scenario{Subjects: []model.Subject{{}}, Operator: model.Operator{Confined: true}}}, "forbidden web at 1"},
+		"another order": {race{
+			Run: script{mt.Controller(), mt.Departs(model.Move{Kind: terms.MoveDefer, Variant: model.AtStart}), shrink}, Undisturbed: script{read},
+		}, "order-dependent web at 1"},
 		"a replacement that was seen, and then disowned": {
 			race{Run: script{recreate, read, disown, remove}, First: script{recreate, disown, read}}, "deleted-unowned web at 5",
 		},
@@ -79,6 +82,12 @@ func TestWhatFollowsFromAHarmIsFoldedIntoIt(t *testing.T) {
 		"much undone work, by the first": {
 			race{Run: script{read, grow}, First: script{grow, read, mt.Create("a"), mt.Create("b"), mt.Create("c")}}, "unfinished a at 1",
 		},
+		"another's reaction to a wrong write": {race{
+			Run: script{mt.Faulty(terms.MoveServerError, read), retry, job, shrink, job}, Undisturbed: script{job},
+		}, "unfinished web at 3"},
+		"a wrong write after a duplicate": {race{
+			Run: script{mt.Faulty(terms.MoveServerError, read), retry, job, job, shrink}, Undisturbed: script{job},
+		}, "duplicated job-*2 at 3"},
 		"two harms stay two": {race{
 			Given: mt.Given(mt.Object("a"), mt.Object("b")),
 			Run:   script{mt.List(), both, mt.Delete("a"), mt.Patch("b", size("tiny"))}, First: script{both, mt.List()},

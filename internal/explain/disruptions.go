@@ -26,6 +26,8 @@ func (t *teller) disruptions(e *Evidence) (text string) {
 		case kind == terms.MoveFailJob:
 			text += fmt.Sprintf("\nThe pods of %s exit with an error here, until the Job fails.", d.Move.Target)
 		case step == nil:
+		case d.Move.Variant == model.Late:
+			text += fmt.Sprintf("\n%s is not there until step %d: users apply files in any order.", d.Move.Target, step.Number)
 		case kind == terms.MoveEvict:
 			text += fmt.Sprintf("\nStep %d evicts %s, as a drain of its node does.", step.Number, d.Move.Target)
 		case kind == terms.MoveRestartContainer:

@@ -23,6 +23,7 @@ var titles = map[terms.Kind]string{
 	terms.NotWoken:           "was not woken by a change",
 	terms.Forbidden:          "made a call that its roles do not allow",
 	terms.Panicked:           "panicked",
+	terms.OrderDependent:     "ends otherwise if its reconciles go in another order",
 }
 
 func titleOf(e *Evidence) string {
@@ -37,6 +38,8 @@ func titleOf(e *Evidence) string {
 		return deed + " a protected object"
 	case check.Stranger:
 		return deed + " an object that it did not create"
+	case check.Randomness:
+		return "made a random value twice"
 	}
 	if f.Ground == check.Ending && e.Run.Ending == model.Failed && e.Run.BrokenByStep() {
 		return "keeps failing after an ordinary step"
@@ -74,6 +77,12 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 	if f.Missed != nil {
 		return t.explainSleep(e)
 	}
+	if f.Ground == check.Order {
+		return t.explainOrder(f)
+	}
+	if f.Ground == check.Randomness {
+		return t.explainRemadeValue(f, deciding)
+	}
 	if f.Step == nil {
 		return "The subject fails in every attempt, which it does in no serial order: " + t.text(f.Detail)
 	}
@@ -103,7 +112,7 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 	case terms.Duplicated:
 		return fmt.Sprintf("%s created %s although an earlier one existed. %s, there would be fewer.", step, f.Ref, otherwise(f))
 	case terms.NeverSettles:
-		return fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s. The last write was step %d.", f.Detail, f.Step.Number)
+		return t.explainFight(f)
 	}
 	return t.explainUnfinished(f)
 }

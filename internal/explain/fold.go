@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"math"
 	"slices"
 
 	"github.com/racer/racer/internal/check"
@@ -23,7 +24,7 @@ func fold(h *model.History, found []Finding) (kept []Finding) {
 		}
 		if !absorbed {
 			f.Also = slices.DeleteFunc(slices.Clone(found), func(other Finding) bool {
-				return other.Ground != check.Outcome || other.Ref == f.Ref || other.Allowed != f.Allowed || !follows(h, &other, &f)
+				return other.Ground != check.Outcome && other.Ground != check.Order || other.Ref == f.Ref || other.Allowed != f.Allowed || !follows(h, &other, &f)
 			})
 			kept = append(kept, withComparison(f, found))
 		}
@@ -51,11 +52,16 @@ func follows(h *model.History, f, other *Finding) bool {
 		return false
 	case other.Ground == check.Blindness && other.Ref == f.Ref:
 		return true
+	case f.Ground == check.Order || other.Ground == check.Order:
+		return other.Ground == check.Order && (f.Ground == check.Order || f.Kind == terms.NotWoken || f.Kind == terms.Unfinished)
 	case other.Kind == terms.NotWoken:
 		// A controller that slept leaves everything as it was.
 		return f.isLeftOver()
 	case f.Kind == terms.NotWoken:
 		return !other.isLeftOver()
+	case f.isLeftOver() && other.isLeftOver() && (f.wrongWrite || other.wrongWrite):
+		// The first write by which the run leaves its controls is to blame. Others only react to that.
+		return other.wentWrongAt() < f.wentWrongAt()
 	case f.Kind == terms.Unfinished:
 		// Work left undone is told by its first object, and an ending only if no object tells it.
 		return other.Kind != terms.Unfinished || other.Ground != check.Ending
@@ -65,6 +71,14 @@ func follows(h *model.History, f, other *Finding) bool {
 	// What is made after an object was harmed, and made because of that.
 	after := f.Step != nil && other.Step != nil && f.Step.Index > other.Step.Index
 	return after && (f.isLeftOver() || f.Kind == terms.Resurrected && other.Kind == terms.Resurrected) || descends(h, f.Ref, other.Ref)
+}
+
+// wentWrongAt is the index of the write that left something over. What was never done comes last.
+func (f *Finding) wentWrongAt() int {
+	if f.Kind == terms.Unfinished && !f.wrongWrite {
+		return math.MaxInt
+	}
+	return f.Step.Index
 }
 
 // isLeftOver reports whether the finding is about work not done or not cleared away, rather than harm done.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/racer/racer/internal/check"
+	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
 )
@@ -31,6 +32,9 @@ func (f *Finding) Cause(h *model.History) Cause {
 		c.site = f.Needs.String()
 	case f.Missed != nil:
 		c.site = f.Missed.Changes[0].Ref.Kind
+	case f.wrongCondition() != "":
+		// Whichever line set it, the flaw is that no later pass does.
+		c.site = f.Ref.Kind + f.wrongCondition()
 	case f.AfterFault && !f.Dropped:
 		// Whichever call the fault hit, the flaw is that the work is not taken up again.
 		c.site = f.Ref.Kind
@@ -40,6 +44,15 @@ func (f *Finding) Cause(h *model.History) Cause {
 		c.site = string(f.Step.Verb) + " " + f.Step.Subresource
 	}
 	return c
+}
+
+// wrongCondition returns the path of the condition if all that is wrong is what the subject has left in that one, and is otherwise empty.
+func (f *Finding) wrongCondition() string {
+	stuck := f.stuckCondition()
+	if stuck == nil || f.Dropped || len(f.Also) > 0 || slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return !d.Path.Under(stuck.Path[:3]) }) {
+		return ""
+	}
+	return stuck.Path[:3].String()
 }
 
 func (f *Finding) source(h *model.History) *terms.Source {

@@ -42,8 +42,12 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	pinned := func(s *model.Step) bool {
 		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Event == watch.Error || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
 	}
+	from := t.RaceFrom
+	if t.Ending == model.Unsettled {
+		from = max(from, t.lastTurn(about))
+	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
-		return !pinned(s) && (s.Number == 0 || s.Index < t.RaceFrom)
+		return !pinned(s) && (s.Number == 0 || s.Index < from)
 	})
 	// Of a poll, two rounds say enough.
 	repeats := map[model.Gap]int{}
@@ -170,8 +174,8 @@ func (t *teller) effect(step *model.Step, change model.Change) reports.Effect {
 
 func (t *teller) summary(step *model.Step, told *reports.Step, seen int) string {
 	var parts []string
-	for _, sighting := range told.Saw {
-		parts = append(parts, fmt.Sprintf("%s (uid %s)", sighting.Object.Name, sighting.UID))
+	for _, saw := range told.Saw {
+		parts = append(parts, fmt.Sprintf("%s (uid %s)", saw.Object.Name, saw.UID))
 	}
 	for i, effect := range told.Effects[:min(len(told.Effects), maxListed)] {
 		switch change := &step.Changes[i]; {

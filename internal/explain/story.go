@@ -9,6 +9,7 @@ import (
 
 	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
 	"github.com/racer/racer/reports"
@@ -34,7 +35,7 @@ type Evidence struct {
 
 // Deciding returns the read that the damaging call was based on, or nil.
 func Deciding(run *model.History, f *Finding) *model.Step {
-	if f.Step == nil || f.Missed != nil || f.Dropped || f.Kind == terms.Forbidden {
+	if f.Step == nil || f.Missed != nil || f.Dropped || f.Kind == terms.Forbidden || f.Kind == terms.OrderDependent || f.Kind == terms.NeverSettles {
 		return nil
 	}
 	before := func(index int, filter func(*model.Step) bool) *model.Step {
@@ -49,7 +50,11 @@ func Deciding(run *model.History, f *Finding) *model.Step {
 	if stale := before(f.Step.Index, func(s *model.Step) bool { return s.View != nil && s.SameWork(f.Step) }); stale != nil {
 		return stale
 	}
-	shows := func(s *model.Step) bool { return run.ShownBy(s, f.Ref) != nil }
+	// A child's owner reference shows no more than a UID, and counts only where the object itself was not read.
+	shows := func(s *model.Step) bool { return run.ShownWhole(s, f.Ref) != nil }
+	if before(f.Step.Index, func(s *model.Step) bool { return s.SameWork(f.Step) && shows(s) }) == nil {
+		shows = func(s *model.Step) bool { return run.ShownBy(s, f.Ref) != nil }
+	}
 	looks := func(s *model.Step) bool { return s.Touches(f.Ref) }
 	moved := f.Step.Index
 	if move := run.Last(func(s *model.Step) bool { return s.Move > 0 && s.Index < moved && s.ChangeOf(f.Ref) != nil }); move != nil {
@@ -75,8 +80,8 @@ func Deciding(run *model.History, f *Finding) *model.Step {
 // Guardable reports whether a condition on the damaging call is worth trying.
 func Guardable(run *model.History, f *Finding) bool {
 	deciding := Deciding(run, f)
-	harmless := []terms.Kind{terms.NeverSettles, terms.Leaked, terms.Duplicated, terms.Panicked}
-	return deciding != nil && !slices.Contains(harmless, f.Kind) && f.Step.Writes() && f.Step.OK() &&
+	harmless := []terms.Kind{terms.Leaked, terms.Duplicated, terms.Panicked}
+	return deciding != nil && !slices.Contains(harmless, f.Kind) && f.Ground != check.Randomness && !kube.IsOutside(f.Step.Object) && f.Step.Writes() && f.Step.OK() &&
 		f.Step.Object.Name != "" && f.Step.Verb != terms.Create && run.ShownBy(deciding, f.Step.Object) != nil
 }
 
@@ -95,7 +100,7 @@ func Tell(e *Evidence) reports.Finding {
 	}
 	deciding := Deciding(e.Run.History, f)
 	wrote, read := stateInBetween(e)
-	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check, wrote, read, deciding, f.Missed, f.Step)
+	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check && f.Ground != check.Order, wrote, read, deciding, f.Missed, f.Step)
 	if f.Step != nil {
 		told.Damaging = f.Step.Number
 	}
@@ -156,7 +161,7 @@ func (f *Finding) ownLoss() terms.Loses {
 	switch {
 	case f.Kind == terms.DeletedReplacement, f.Kind == terms.DeletedUnowned, f.Kind == terms.Resurrected:
 		return terms.LosesObject
-	case f.Ground == check.Ending, f.Ground == check.Check, f.Ground == check.Permission:
+	case f.Ground == check.Ending, f.Ground == check.Check, f.Ground == check.Permission, f.Ground == check.Randomness:
 		return terms.LosesData
 	case f.Ground == check.Blindness && f.Step.Subresource == "status":
 		return terms.LosesStatus

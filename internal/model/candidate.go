@@ -30,7 +30,7 @@ func (s Schedule) Takes() terms.Takes {
 	for _, d := range s {
 		move := terms.TakesEdit
 		switch kind := d.Move.Kind; {
-		case kind == terms.MoveRecreateStranger, kind == terms.MoveCreate && d.Move.Variant != Awaited:
+		case kind == terms.MoveRecreateStranger, kind == terms.MoveCreate && d.Move.Variant != Awaited && d.Move.Variant != Late:
 			move = terms.TakesStranger
 		case kind == terms.MoveRecreate:
 			move = terms.TakesRecreate

@@ -145,6 +145,10 @@ type History struct {
 	Registered, Dialled []string
 	// Unserved holds the kinds that a manager watches and the server lacks.
 	Unserved []schema.GroupVersionKind
+	// Handled holds the kinds for whose events a manager has a handler.
+	Handled []schema.GroupKind
+	// Cycle is the index of the step that begins the last turn, if the run was ended since it goes round in circles.
+	Cycle int
 	// Woken is set if a subject is a controller, which a change wakes.
 	Woken bool
 	// Waited is set if the cluster took a turn that it only takes for a subject that waits.
@@ -180,11 +184,15 @@ func New(start *Start, random []NamePattern) *History {
 // Append records a step and its changes.
 func (h *History) Append(step *Step) {
 	step.Index = len(h.Steps)
-	h.Steps = append(h.Steps, step)
 	if !step.Informer && !step.Webhook || step.Deferred || step.Event == watch.Error {
-		h.numbered++
-		step.Number = h.numbered
+		step.Number = h.numbered + 1
 	}
+	h.take(step)
+}
+
+// take leaves the step as it is, so that histories can share it.
+func (h *History) take(step *Step) {
+	h.Steps, h.numbered = append(h.Steps, step), max(h.numbered, step.Number)
 	for _, change := range step.Changes {
 		if change.Before != nil {
 			if !h.Knows(change.Ref) {
@@ -215,7 +223,7 @@ func (h *History) Rebuild(start *Start, steps []*Step) {
 	empty := New(start, nil)
 	h.Start, h.changed, h.found, h.lives, h.latest = start, empty.changed, empty.found, empty.lives, empty.latest
 	for _, step := range steps {
-		h.Append(step)
+		h.take(step)
 	}
 }
 
@@ -355,7 +363,9 @@ func (h *History) Clone() *History {
 	c := *h
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
-	c.Unrecorded = slices.Clone(h.Unrecorded)
+	c.Unrecorded, c.Handled = slices.Clone(h.Unrecorded), slices.Clone(h.Handled)
+	c.Registered, c.Dialled, c.Unserved = slices.Clone(h.Registered), slices.Clone(h.Dialled), slices.Clone(h.Unserved)
+	c.UserSteps = slices.Clone(h.UserSteps)
 	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)
 	c.Names.stable, c.Names.real, c.Names.members = maps.Clone(h.Names.stable), maps.Clone(h.Names.real), maps.Clone(h.Names.members)
 	return &c
@@ -371,6 +381,13 @@ func (h *History) EndInPanic(p *Panic) {
 // External reports whether a subject is another process, whose runs are dear.
 func (h *History) External() bool {
 	return h.Last(func(step *Step) bool { return step.External }) != nil
+}
+
+// Watches reports whether a controller is told of the changes to that kind, as far as can be seen.
+func (h *History) Watches(kind schema.GroupKind) bool {
+	return slices.Contains(h.Handled, kind) || h.Last(func(s *Step) bool {
+		return s.Resident && s.Verb == terms.Watch && !s.Informer && kube.KindOf(s.Object) == kind
+	}) != nil
 }
 
 // BrokenByStep reports whether the subject, with no move at all, stopped working after a step of the user's.

@@ -58,3 +58,11 @@ func (h *History) StillFailing(attempt int) error {
 	}
 	return nil
 }
+
+// TriesAgain reports whether the attempt or the reconcile that made the call has asked to be run again.
+func (h *History) TriesAgain(step *Step) bool {
+	if r := h.ReconcileOf(step); r != nil {
+		return Retried(r.Err) || r.Err == nil && !r.Result.IsZero()
+	}
+	return !step.Resident && Retried(h.Attempts[step.Attempt-1].Err)
+}

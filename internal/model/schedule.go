@@ -30,14 +30,16 @@ const (
 	Midway = "midway"
 	// AfterRestart is a stale read by a controller that has started again, and whose cache begins at an earlier step of the user's.
 	AfterRestart = "after a restart"
-	// AfterRestartTerminating is the same with a cache that begins just after a delete of the user's.
-	AfterRestartTerminating = "after a restart, while it was terminating"
 	// AtStart defers a whole line of work, before its first call. That gives another serial order.
 	AtStart = "at its start"
 	// Slow is a collector that takes one step at a turn from then on.
 	Slow = "slow"
 	// Awaited is a create of what the subject looks for and never writes. That is somebody's ordinary work, and no clash of names.
 	Awaited = "awaited"
+	// Late is a create of a given object, which is not there until then.
+	Late = "applied late"
+	// AsUser is a delete that leaves the finalizers to their owners.
+	AsUser = "as a user does"
 	// Foreground and Orphan are the rival's other ways to delete an owner.
 	Foreground = "foreground"
 	Orphan     = "orphan"
@@ -79,6 +81,9 @@ func (s Schedule) Has(kind terms.MoveKind) bool {
 func (s Schedule) HasVariant(variant string) bool {
 	return slices.ContainsFunc(s, func(d Departure) bool { return d.Move.Variant == variant })
 }
+
+// Reorders reports whether all that the schedule does is to let one whole line of work go later.
+func (s Schedule) Reorders() bool { return len(s) == 1 && s[0].Move.Variant == AtStart }
 
 func (s Schedule) String() string {
 	if len(s) == 0 {

@@ -95,10 +95,19 @@ func (h *History) Served(step *Step, ref kube.Ref) *kube.Object {
 	return h.Before(step.Index, ref)
 }
 
+// ShownWhole returns the named object as the step showed it to the subject, or nil.
+func (h *History) ShownWhole(step *Step, ref kube.Ref) *kube.Object {
+	if o := h.Served(step, ref); o != nil && kube.Covers(step.Object, ref) && step.Shows(o.GetUID()) {
+		return o
+	}
+	return nil
+}
+
 // ShownBy returns what the step showed the subject of the named object, or nil.
 // Where that was only an owner reference, the object holds nothing but a UID.
 func (h *History) ShownBy(step *Step, ref kube.Ref) *kube.Object {
-	if o := h.Served(step, ref); o != nil && kube.Covers(step.Object, ref) && step.Shows(o.GetUID()) {
+	// The reply to a write only repeats the references that were sent.
+	if o := h.ShownWhole(step, ref); o != nil || step.Writes() {
 		return o
 	}
 	candidates := slices.Clone(h.Start.formerUIDs[ref])

@@ -19,15 +19,15 @@ func (p *process) crashed(start *model.Start, plan sim.Plan, steps []*model.Step
 	_ = p.cmd.Wait() // Its state is read below.
 	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
 	cause, err := causeOfCrash(string(output), p.cmd.ProcessState)
-	h := model.New(start, nil)
+	h := &model.History{}
+	h.Rebuild(start, steps)
 	plan.Describe(h)
 	for _, step := range steps {
-		h.Append(step)
 		for len(h.Attempts) < step.Attempt {
 			h.Attempts = append(h.Attempts, model.Attempt{})
 		}
 		if step.Actor == terms.User {
-			h.RaceFrom = len(h.Steps)
+			h.RaceFrom = step.Index + 1
 		}
 		for _, change := range step.Changes {
 			if _, generated := model.Family(change.Ref); generated && change.Before == nil {

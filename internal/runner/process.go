@@ -31,9 +31,11 @@ type process struct {
 	// worlds are those that it has, oldest first, and starts how it has stored them.
 	worlds []int64
 	starts map[int64]*model.Start
-	runs   int
-	cpu    time.Duration
-	ended  bool
+	// checkpoints holds, by world, the steps that a resumed run does not send again.
+	checkpoints map[int64][]*model.Step
+	runs        int
+	cpu         time.Duration
+	ended       bool
 }
 
 const (
@@ -42,11 +44,11 @@ const (
 	outputFile     = "output"
 	// startLimit is how long a process gets to reach its scenario.
 	startLimit = 2 * time.Minute
-	keptWorlds = 8
+	keptWorlds = 48
 )
 
 func startProcess(ctx context.Context, launcher *Launcher, first *Hello) (_ *process, err error) {
-	p := &process{cmd: launcher.Command(), starts: map[int64]*model.Start{}}
+	p := &process{cmd: launcher.Command(), starts: map[int64]*model.Start{}, checkpoints: map[int64][]*model.Step{}}
 	if p.dog, err = watchdog.Start("racer-worker-"); err != nil {
 		return nil, err
 	}
@@ -119,9 +121,13 @@ func (p *process) run(ctx context.Context, world *sim.World, plan sim.Plan) (*si
 		if len(p.worlds) > keptWorlds {
 			asked.Forget, p.worlds = p.worlds[:1], p.worlds[1:]
 			delete(p.starts, asked.Forget[0])
+			delete(p.checkpoints, asked.Forget[0])
 		}
 	}
 	var steps []*model.Step
+	if plan.Resumed {
+		steps = slices.Clone(p.checkpoints[world.ID])
+	}
 	for err := p.requests.Encode(asked); err == nil; {
 		var m message
 		if err = p.receive(&m); err != nil {
@@ -198,6 +204,9 @@ func (p *process) runOf(end *wireEnd, world *sim.World, steps []*model.Step) (*s
 	}
 	if run.Rebuild(p.starts[world.ID], steps[:end.Steps]); run.Restarted != nil {
 		run.Restarted.Rebuild(run.Start, steps)
+	}
+	if run.ResumedAt > 0 {
+		p.checkpoints[world.ID] = steps[:run.ResumedAt]
 	}
 	for _, i := range end.Opened {
 		run.Openings[i].Step = steps[run.Openings[i].Index]

@@ -18,7 +18,7 @@ import (
 )
 
 // memoBytes bounds the memory that remembered runs take.
-const memoBytes = 64 << 20
+const memoBytes = 128 << 20
 
 // Runner is safe for concurrent use, but for Grow.
 type Runner struct {
@@ -133,7 +133,7 @@ func (r *Runner) Recall(ctx context.Context, world *sim.World, plan sim.Plan, re
 }
 
 func sizeOf(run *sim.Run) (size int) {
-	for _, step := range run.Steps {
+	for _, step := range run.Steps[run.ResumedAt:] {
 		size += 700 + len(step.Body) + len(step.Reply)
 		for _, change := range step.Changes {
 			// A decoded object and its leaves take about ten times the room of its JSON.

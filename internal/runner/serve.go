@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"runtime"
+	"runtime/debug"
+
 	"cmp"
 	"context"
 	"encoding/gob"
@@ -41,12 +44,19 @@ type server struct {
 	next message
 }
 
+// workerBytes is the memory within which the collector tries to keep a worker.
+const workerBytes = 400 << 20
+
 // objectBytes bounds the objects that both sides keep between runs.
 const objectBytes = 4 << 20
 
 // Serve makes runs for the parent until that is gone, and then ends the process.
 // compile returns the scenario, which the hello then completes. failed reports whether its code has failed the test.
 func Serve(compile func(*Hello) (*model.Scenario, error), failed func() bool) {
+	// A run does one thing at a time, and leaves much garbage. A second thread would mostly look for work.
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(workerBytes)
 	ctx, in := context.Background(), gob.NewDecoder(os.NewFile(3, "requests"))
 	s := &server{worlds: map[int64]*sim.World{}, out: gob.NewEncoder(os.NewFile(4, "messages")), numbers: map[*kube.Object]int{}}
 	s.starts, s.stacks = map[int64]*model.Start{}, map[uint64]uintptr{}

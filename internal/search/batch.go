@@ -29,6 +29,7 @@ type session struct {
 	room int
 	// tried counts the first moves that are dealt with, and represented the schedules that those stood in for.
 	tried, represented int
+	reactions          []reaction
 	// world is set by a task that generated one.
 	world *worldReport
 	err   error
@@ -46,8 +47,9 @@ func (n *session) try(w *knownWorld, plan model.Schedule) (*trial, *sim.Run, err
 }
 
 func (n *session) record(t *trial) {
-	t.reference = nil
-	n.trials = append(n.trials, t)
+	kept := *t
+	kept.reference = nil
+	n.trials = append(n.trials, &kept)
 	if t.unplayed == nil && len(t.schedule) > 0 {
 		n.room--
 		n.report(func(status *Status) { status.Schedules++ })
@@ -133,6 +135,9 @@ func (s *search) foldBatch(ctx context.Context, sessions []*session) (done int, 
 		if within {
 			s.tally.Coverage.Left -= n.tried
 			s.tally.Coverage.Represented += n.represented
+		}
+		for _, tried := range n.reactions {
+			s.reactions.learn(tried)
 		}
 		if whole {
 			done++

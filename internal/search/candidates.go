@@ -1,6 +1,8 @@
 package search
 
 import (
+	"k8s.io/apimachinery/pkg/watch"
+
 	"cmp"
 	"slices"
 
@@ -145,12 +147,19 @@ func (s *search) followUps(run *sim.Run) []model.Departure {
 			}
 		}
 	}
-	hides := map[*model.Step]bool{}
+	hides, events := map[*model.Step]bool{}, map[*kube.Object]watch.EventType{}
 	for _, opening := range run.Openings {
+		// Each informer of a kind lags by itself.
+		if step := opening.Step; step != nil && step.Verb == terms.Deliver && len(step.Objects) > 0 && events[step.Objects[0]] == step.Event {
+			hides[step] = true
+		}
 		for ref, from := range unseen {
 			if step := opening.Step; step != nil && (step.Cached || step.Verb == terms.Deliver) && step.Index >= from && step.Touches(ref) {
 				hides[step] = true
 				delete(unseen, ref)
+				if len(step.Objects) > 0 && step.Verb == terms.Deliver {
+					events[step.Objects[0]] = step.Event
+				}
 			}
 		}
 	}

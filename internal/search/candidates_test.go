@@ -41,20 +41,3 @@ func TestTheLikeliestComeFirstAndEachLineGetsItsTurn(t *testing.T) {
 		slices.Reverse(all)
 	}
 }
-
-func TestOnlyALookThatDecidesNothingNewIsAReread(t *testing.T) {
-	call := func(attempt int, verb terms.Verb, name string) *model.Step {
-		step := &model.Step{Attempt: attempt}
-		step.Actor, step.Verb, step.Object = terms.Subject, verb, terms.Ref{Kind: "ConfigMap", Name: name}
-		return step
-	}
-	steps := []*model.Step{
-		call(1, terms.Get, "web"), call(1, terms.Get, "other"), call(1, terms.Get, "web"), call(1, terms.Get, "web"),
-		call(1, terms.Update, "web"), call(1, terms.Get, "web"), call(2, terms.Get, "web"),
-	}
-	for i, want := range []bool{false, false, true, false, false, true, false} {
-		if got := isReread(steps, i); got != want {
-			t.Errorf("call %d: got %v", i, got)
-		}
-	}
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
 	"github.com/racer/racer/internal/terms"
@@ -27,17 +28,18 @@ func (p controlPlan) runnable() sim.Plan {
 // controlPlans yields every order in which the subjects, once or several times, and
 // the rival's moves can take turns. Rival first comes first, then rival last.
 func controlPlans(scenario *model.Scenario, run *sim.Run) iter.Seq[controlPlan] {
-	moves := run.Schedule.RivalMoves()
-	var names []string
-	for _, subject := range scenario.Subjects {
-		names = append(names, subject.Name)
+	moves, names := run.Schedule.RivalMoves(), namesOf(scenario)
+	departures := serialDepartures(run)
+	if check.Reordered(run.History, scenario) {
+		// That order is what is being judged.
+		departures = departures[:1]
 	}
 	return func(yield func(controlPlan) bool) {
 		for _, eager := range []bool{false, true} {
 			if eager && !scenario.Collector {
 				return
 			}
-			for _, kept := range serialDepartures(run) {
+			for _, kept := range departures {
 				for turns := range serialTurns(moves, names) {
 					plan := controlPlan{serial: sim.Serial{Moves: moves, Turns: turns, Eager: eager}, kept: kept, mode: run.Mode}
 					// The verdict has no use for a controller that does not get to see a move.
@@ -51,6 +53,13 @@ func controlPlans(scenario *model.Scenario, run *sim.Run) iter.Seq[controlPlan] 
 			yield(controlPlan{serial: sim.Serial{Moves: moves, Turns: halved}, mode: run.Mode})
 		}
 	}
+}
+
+func namesOf(scenario *model.Scenario) (names []string) {
+	for _, subject := range scenario.Subjects {
+		names = append(names, subject.Name)
+	}
+	return names
 }
 
 // halvedTurns is for a schedule in which a cache shows the moment between the halves of

@@ -42,8 +42,10 @@ func (s *search) examine(ctx context.Context, w *knownWorld, plan model.Schedule
 		return &confirmation{err: err}
 	}
 	source.mask = mask
-	if w.anyOrder.Load() && !runs[0].External() {
-		source.more = anyOrderRepeats
+	if w.chooses.Load() || w.anyOrder.Load() && !runs[0].External() {
+		if !w.chooses.Load() {
+			source.more = anyOrderRepeats
+		}
 		more, err := source.runAgain(schedule, anyOrderRepeats)
 		if err != nil {
 			return &confirmation{err: err}
@@ -68,10 +70,10 @@ func (s *search) examine(ctx context.Context, w *knownWorld, plan model.Schedule
 			return &confirmation{found: shown[0], err: s.addControl(source, shown[0], seen)}
 		}
 	}
-	explained := before[0] != nil || before[1] != nil || w.widenings > 0 || source.more > 0
+	explained := before[0] != nil || before[1] != nil || w.widenings > 0 || len(runs) > 2
 	if len(shown) == 0 && !explained && !w.borrowed {
 		// A value that changes slowly, as one made from the clock, is alike in runs that follow each other.
-		now, err := source.runAgain(sim.Plan{Mode: w.mode}, 1)
+		now, err := source.runAgain(sim.Plan{Mode: sim.Mode{Settled: w.mode.Settled}}, 1)
 		if err != nil {
 			return &confirmation{err: err}
 		}
@@ -121,7 +123,21 @@ func (c *controlSource) widen(runs []*sim.Run, controls []*drawnControl) (model.
 	if c.suspected.Kind == terms.Unfinished && cheap && !w.anyOrder.Load() {
 		_, err = c.runAgain(sim.Plan{Mode: w.mode}, 2*anyOrderRepeats)
 	}
+	// So does another draw. These runs are remembered, so a world has them once.
+	if err == nil && len(controls) > 0 && len(runs[0].Raced()) < fewCalls && !runs[0].External() && !w.borrowed && !w.chooses.Load() && mayBeADraw(c.suspected.Kind, runs[0]) {
+		const draws = 8
+		var undisturbed []*sim.Run
+		undisturbed, err = c.search.draws(c.ctx, w, draws, runner.Confirming)
+		for i := 0; i < draws && err == nil; i++ {
+			w.noteChoice(undisturbed[i])
+		}
+	}
 	return mask, err
+}
+
+// mayBeADraw reports whether a subject can seem to have such a finding by choosing otherwise than in its controls.
+func mayBeADraw(kind terms.Kind, run *sim.Run) bool {
+	return slices.Contains([]terms.Kind{terms.Unfinished, terms.Leaked, terms.Duplicated, terms.OrderDependent}, kind) || kind == terms.DeletedUnowned && run.Woken
 }
 
 // turnsIn returns the subjects in the order in which they made calls, each once for an unbroken row of them.

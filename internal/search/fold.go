@@ -42,8 +42,8 @@ func (s *search) noteInvestigating(began time.Time) { s.tally.investigating += t
 
 // announce tells of a cause that has no finding yet, once.
 func (s *search) announce(t *trial, seen suspect) {
-	if !s.tally.announced[seen.cause] {
-		s.tally.announced[seen.cause] = true
+	if s.tally.announced[seen.cause] == "" {
+		s.tally.announced[seen.cause] = seen.identity.Words
 		s.report(func(status *Status) {
 			status.Found = s.tally.secrets.Hide(seen.identity.Words + ", " + t.schedule.String())[0]
 		})
@@ -114,6 +114,7 @@ func (s *search) conclude(q *confirmation, w *knownWorld, cause explain.Cause) e
 		// Later schedules need not be looked into for the same values.
 		w.mask = *q.varying
 		w.widenings++
+		s.tally.explained[cause] = true
 		s.tally.noteMask(w.mask)
 	default:
 		s.tally.flaky[cause] = q.flaky

@@ -36,7 +36,9 @@ type evidence struct {
 func (s *search) confirm(ctx context.Context, t *trial, seen suspect) *confirmation {
 	// An interrupt cuts the shrinking short, and must not lose the finding.
 	steady, w := context.WithoutCancel(ctx), t.world
-	k := s.newShrinking(ctx, w, t.schedule, seen)
+	mode := t.mode
+	mode.Resumed = false
+	k := s.newShrinking(ctx, w.like(w.stored, w.mask), t.schedule, seen)
 	if !s.asIs {
 		k.DropDepartures()
 	}
@@ -47,10 +49,10 @@ func (s *search) confirm(ctx context.Context, t *trial, seen suspect) *confirmat
 	// To confirm a command's finding once, in its smallest world, saves a third of the time.
 	shrunk := !s.asIs && external && !w.undisturbed.Woken && len(s.scenario.Checks) == 0
 	if shrunk && k.ShrinkWorld() {
-		q.found = s.examineShrunk(steady, k, t.mode, external)
+		q.found = s.examineShrunk(steady, k, mode, external)
 	}
 	if q.found == nil {
-		if q = s.examine(steady, w, plan, t.mode, seen); q.found == nil || q.err != nil {
+		if q = s.examine(steady, w, plan, mode, seen); q.found == nil || q.err != nil {
 			q.widenings = w.widenings
 			return q
 		}
@@ -61,7 +63,7 @@ func (s *search) confirm(ctx context.Context, t *trial, seen suspect) *confirmat
 		// A command is too slow for it, and whoever wrote a world by hand wants to recognise it.
 		k.world, k.ByField = q.found.world, !external && (w.generated || s.options.openEnded())
 		if k.ShrinkWorld() && !s.budget.leavesLessThan(2*confirmingRuns) {
-			q.found = cmp.Or(s.examineShrunk(steady, k, t.mode, external), q.found)
+			q.found = cmp.Or(s.examineShrunk(steady, k, mode, external), q.found)
 		}
 	}
 	found := q.found
@@ -78,10 +80,11 @@ func (s *search) examineShrunk(ctx context.Context, k *shrinking, mode sim.Mode,
 	small := k.world
 	if !external || small.undisturbed.Woken {
 		var err error
-		if small, err = s.prepare(ctx, k.World, k.world.generated, runner.Shrinking); err != nil {
+		if small, err = s.prepareAfter(ctx, k.world.stored.Habits, k.World, k.world.generated, runner.Shrinking); err != nil {
 			return nil
 		}
 		small.anyOrder.Store(k.world.anyOrder.Load())
+		small.chooses.Store(small.chooses.Load() || k.world.chooses.Load())
 	}
 	if q := s.examine(ctx, small, k.Schedule, mode, k.seen); q.err == nil {
 		return q.found

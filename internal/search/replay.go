@@ -49,7 +49,7 @@ func Replay(ctx context.Context, scenario *model.Scenario, stored *reports.Case,
 			return err
 		}
 		t, run, err := s.try(s.sourceFor(ctx, w), plan)
-		for tries := 1; err == nil && w.anyOrder.Load() && len(t.found) == 0 && tries < anyOrderRepeats; tries++ {
+		for tries := 1; err == nil && (w.anyOrder.Load() || w.chooses.Load()) && len(t.found) == 0 && tries < anyOrderRepeats; tries++ {
 			t, run, err = s.try(s.sourceFor(ctx, w), plan)
 		}
 		if err != nil {

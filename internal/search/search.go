@@ -25,15 +25,17 @@ type search struct {
 	runner   *runner.Runner
 	tally    *tally
 	budget   *budget
+	// reactions is changed only between batches.
+	reactions reactions
 	// asIs reports findings without shrinking them.
 	asIs bool
 
 	// progress guards status, which is updated as workers finish schedules.
 	progress sync.Mutex
 	status   Status
-	// firstMovesBegan and firstMovesTotal are what the estimate of the rest is made from.
+	// firstMovesBegan and firstMovesTried are what the estimate of the rest is made from.
 	firstMovesBegan time.Time
-	firstMovesTotal int
+	firstMovesTried int
 }
 
 // inputError is a mistake in the scenario, as opposed to trouble during the search.
@@ -154,6 +156,9 @@ func (s *search) explore(ctx context.Context) error {
 			return err
 		}
 		if err := s.depthOne(ctx, worlds); err != nil || s.tally.Coverage.Depth == 0 {
+			return err
+		}
+		if err := s.followBranches(ctx, worlds); err != nil || s.tally.Coverage.Depth == 0 {
 			return err
 		}
 		for _, w := range worlds {

@@ -44,6 +44,7 @@ func (c *controlSource) run(plan sim.Plan) (*sim.Run, error) {
 	run, err := c.search.runner.Run(c.ctx, c.world.stored, plan, c.purpose)
 	if err == nil && plan.Guard == nil {
 		c.world.noteOrder(run)
+		c.world.noteChoice(run)
 	}
 	return run, err
 }
@@ -69,18 +70,52 @@ type judgement struct {
 }
 
 func (c *controlSource) judge(run *sim.Run) (j judgement, err error) {
-	var controls *check.Controls
-	if len(run.Schedule) > 0 {
-		controls = &check.Controls{Serial: c.serial(run), StartedOver: c.startedOver(run), Undisturbed: c.world.undisturbed.Through(c.mask)}
-	}
 	if p := subject.Panicked(errors.Join(run.Checked...)); p != nil {
 		return j, p
 	}
 	masked := run.Through(c.mask)
-	verdict := check.Judge(masked, controls, c.search.scenario)
+	verdict, passed := c.screen(run)
+	if !passed {
+		var controls *check.Controls
+		if c.drawn = nil; len(run.Schedule) > 0 {
+			controls = &check.Controls{Serial: c.serial(run), StartedOver: c.startedOver(run), Others: c.others(run), Undisturbed: c.world.undisturbed.Through(c.mask)}
+		}
+		verdict = check.Judge(masked, controls, c.search.scenario)
+	}
 	j.findings, j.intrusions = explain.Classify(masked, verdict.Breaches, c.search.scenario)
 	j.acquittals, j.stuck = verdict.Acquittals, verdict.Stuck
 	return j, c.err
+}
+
+// screen holds a controller's run with one move of the rival's against the one control that it is likeliest to match:
+// subject, rival, subject. If the move came at a boundary, the run is a control itself. Further ones could only excuse more.
+func (c *controlSource) screen(run *sim.Run) (verdict check.Verdict, passed bool) {
+	scenario, moves := c.search.scenario, run.Schedule.RivalMoves()
+	if c.purpose != runner.Schedules || !run.Woken || len(scenario.Subjects) > 1 || len(moves) != 1 || !run.Schedule[0].Move.IsRival() {
+		return verdict, false
+	}
+	turn := sim.Turn{Subjects: namesOf(scenario)}
+	plan, serial := controlPlan{serial: sim.Serial{Moves: moves, Turns: []sim.Turn{turn, {Move: 1}, turn}}, mode: run.Mode}, run
+	first := !slices.ContainsFunc(run.Steps[run.RaceFrom:max(run.RaceFrom, min(run.Departed, len(run.Steps)))], (*model.Step).BySubject)
+	if len(run.Schedule) > 1 || run.Schedule[0].Gap != (model.Gap{}) && !first {
+		if serial, c.err = c.recall(plan.runnable(), 0, runner.Controls); c.err != nil || serial.Ending == model.Panicked {
+			return verdict, false
+		}
+	}
+	c.drawn = []*drawnControl{c.controlOf(plan, serial)}
+	verdict = check.Judge(run.Through(c.mask), &check.Controls{
+		Serial: slices.Values([]*check.Control{c.drawn[0].Control}), StartedOver: func(func(*check.Control) bool) {}, Undisturbed: c.world.undisturbed.Through(c.mask),
+	}, scenario)
+	needsMore := func(b check.Breach) bool {
+		return b.Ground != check.Permission && (b.Ground != check.Stranger || scenario.ProtectStrangers)
+	}
+	return verdict, !verdict.Stuck && !slices.Contains(verdict.Acquittals, check.ByControl) && !slices.ContainsFunc(verdict.Breaches, needsMore)
+}
+
+func (c *controlSource) controlOf(plan controlPlan, serial *sim.Run) *drawnControl {
+	control := &drawnControl{Control: &check.Control{Masked: serial.Through(c.mask), Name: plan.name(), SeesAll: plan.seesAll()}, controlPlan: plan, impatient: serial.Impatient}
+	control.Halved = slices.ContainsFunc(plan.serial.Turns, func(turn sim.Turn) bool { return turn.Half })
+	return control
 }
 
 func (c *controlSource) serial(run *sim.Run) iter.Seq[*check.Control] {
@@ -91,8 +126,7 @@ func (c *controlSource) serial(run *sim.Run) iter.Seq[*check.Control] {
 				if serial, c.err = c.recall(plan.runnable(), repeat, runner.Controls); c.err != nil {
 					return
 				}
-				control := &drawnControl{Control: &check.Control{Masked: serial.Through(c.mask), Name: plan.name(), SeesAll: plan.seesAll()}, controlPlan: plan, impatient: serial.Impatient}
-				control.Halved = slices.ContainsFunc(plan.serial.Turns, func(turn sim.Turn) bool { return turn.Half })
+				control := c.controlOf(plan, serial)
 				if control.Ending == model.Panicked {
 					c.panicked = control
 					continue

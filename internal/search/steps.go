@@ -45,7 +45,7 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	// A step is prepared once the one before it has gone well.
 	err = s.runner.Each(len(wholes), func(i int) error {
 		for n := len(prepared[i]) + 1; n <= max(1, len(wholes[i].Steps)) && (n == 1 || prepared[i][n-2].undisturbed.Ending == model.Finished); n++ {
-			w, err := s.prepare(ctx, upTo(wholes[i], n), s.options.Generated, runner.Undisturbed)
+			w, err := s.prepareAfter(ctx, first.stored.Habits, upTo(wholes[i], n), s.options.Generated, runner.Undisturbed)
 			if _, failed := errors.AsType[*sim.CodeError](err); failed && n > 1 && s.scenario.StepsInInput {
 				// Nobody wrote that step, and the other steps can still be raced.
 				refused[i] = err
@@ -64,6 +64,9 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 		if fit = append(fit, admitted...); refused[i] != nil {
 			s.tally.trouble(prepared[i][0].label(false) + "the step " + refused[i].Error())
 		}
+	}
+	if err == nil && s.options.Picks == nil && !s.options.Exhaustive {
+		err = s.runner.Each(len(fit), func(i int) error { return s.tryResuming(ctx, fit[i]) })
 	}
 	return fit, err
 }

@@ -34,10 +34,12 @@ type tally struct {
 	scenario *model.Scenario
 	options  *Options
 	byCause  map[explain.Cause]*confirmed
-	// announced holds the causes that the progress has told of.
-	announced map[explain.Cause]bool
+	// announced holds the words with which the progress has told of each cause.
+	announced map[explain.Cause]string
 	// flaky holds the reason for each cause that would not replay.
 	flaky map[explain.Cause]string
+	// explained holds those that were only what varies by itself.
+	explained map[explain.Cause]bool
 	// lines holds where the subject makes the calls that are alike.
 	lines map[string][]int
 	// inGrid is set while the one-move schedules of the hand-made worlds are being run.
@@ -75,7 +77,7 @@ func newTally(scenario *model.Scenario, options *Options) *tally {
 	return &tally{
 		Result:   reports.Result{Name: scenario.Name, Backend: scenario.Backend, Findings: []reports.Finding{}, Shard: options.Shard},
 		scenario: scenario, options: options, plain: scenario.Plain != nil && options.Picks == nil,
-		byCause: map[explain.Cause]*confirmed{}, announced: map[explain.Cause]bool{}, flaky: map[explain.Cause]string{}, lines: map[string][]int{},
+		byCause: map[explain.Cause]*confirmed{}, announced: map[explain.Cause]string{}, flaky: map[explain.Cause]string{}, lines: map[string][]int{}, explained: map[explain.Cause]bool{},
 		gaps: map[model.Gap]bool{}, moves: map[string]bool{}, unplayed: map[string]error{},
 		acquittals: map[check.Rule]int{}, protecting: map[int]bool{}, stored: map[string]bool{}, reached: map[uint64]model.Stack{},
 	}
@@ -211,6 +213,11 @@ func (y *tally) finish() *reports.Result {
 			y.Reason = reason
 		} else {
 			y.Notes = append(y.Notes, "Also, "+reason)
+		}
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(y.announced), func(a, b explain.Cause) int { return cmp.Compare(y.announced[a], y.announced[b]) }) {
+		if y.byCause[cause] == nil && y.explained[cause] {
+			y.Notes = appendNew(y.Notes, fmt.Sprintf("What looked like %q is no finding: it was only what differs by itself from run to run.", y.announced[cause]))
 		}
 	}
 	if y.Schedules == 0 && y.emptyPasses > 0 && y.Reason == "" {

@@ -70,15 +70,42 @@ func (t *trial) extensible() bool {
 	return t.unplayed == nil && t.trouble == "" && !slices.ContainsFunc(t.found, func(s suspect) bool { return s.cause.Allowed == "" && s.cause.Kind != terms.Forbidden })
 }
 
-// try runs a schedule and judges it. What it shows may be only that the run and its
-// controls waited for different things; it is then run again in a mode that rules that out.
-func (s *search) try(source *controlSource, plan model.Schedule) (*trial, *sim.Run, error) {
+// try runs a schedule and judges it. A subject that draws is run until it has come to the schedule's gaps often enough.
+func (s *search) try(source *controlSource, plan model.Schedule) (t *trial, run *sim.Run, err error) {
+	chances := source.world.chances
+	if len(plan.RivalMoves()) > 0 {
+		// There are many of those, and each has its controls.
+		chances = min(chances, 1)
+	}
+	for tries := 1; ; tries++ {
+		next, nextRun, err := s.tryOnce(source, plan)
+		if err != nil {
+			return nil, nil, err
+		}
+		if t == nil || !next.vanished {
+			t, run = next, nextRun
+		}
+		if !next.vanished {
+			chances--
+		}
+		if chances <= 0 || len(t.found) > 0 || tries == anyOrderRepeats {
+			return t, run, nil
+		}
+	}
+}
+
+// tryOnce may see only that the run and its controls waited for different things, or that
+// the subject was restarted at a checkpoint. It then runs the schedule again in a mode that rules that out.
+func (s *search) tryOnce(source *controlSource, plan model.Schedule) (*trial, *sim.Run, error) {
 	for mode := source.world.mode; ; {
 		run, err := source.run(sim.Plan{Schedule: plan, Mode: mode})
 		if err != nil {
 			return nil, nil, err
 		}
 		t, err := s.assess(source, run)
+		if err == nil && run.Vanished && len(plan) == 1 {
+			t.mode.Resumed = false
+		}
 		if err == nil && run.Forgot && len(t.found) == 0 {
 			t.notes = append(t.notes, forgotNote)
 		}
@@ -121,7 +148,9 @@ func (s *search) assess(source *controlSource, run *sim.Run) (*trial, error) {
 		seen := suspect{cause: j.findings[i].Cause(run.History), identity: j.findings[i].Identity(run.History), loses: j.findings[i].Loses()}
 		t.found = append(t.found, seen)
 		t.mode.Settled = t.mode.Settled || waited
-		t.mode.Thorough = t.mode.Thorough || impatient && s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause
+		if s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause {
+			t.mode.Thorough, t.mode.Resumed = t.mode.Thorough || impatient, false
+		}
 	}
 	for i := range j.intrusions {
 		t.notes = appendNew(t.notes, explain.Intrusion(&j.intrusions[i]))
@@ -149,11 +178,12 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 			t.notes = appendNew(t.notes, unusedPage(run, step))
 		}
 	}
-	for _, step := range run.Steps {
+	for _, step := range run.Steps[run.ResumedAt:] {
 		if s.options.Writes != nil && step.Actor == terms.Subject && (step.Writes() || step.DryRun) {
 			t.reached = append(t.reached, step.Stack)
 		}
 	}
+	t.notes = appendNew(t.notes, explain.Stripping(run.History))
 	for _, address := range run.Dialled {
 		t.notes = appendNew(t.notes, "The subject dialled "+address+", which failed, since it gets no network.")
 	}

@@ -3,11 +3,15 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
+	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -33,12 +37,20 @@ type knownWorld struct {
 	secondStartFailed bool
 	// anyOrder is set once the subject is known to make its calls in an order of its own, as that of a map.
 	anyOrder atomic.Bool
+	// chooses is set once it is known to make other writes from one run to the next. chances is how often a schedule is then run.
+	chooses atomic.Bool
+	chances int
+	// otherOrders is nil but for one controller.
+	otherOrders func() []model.Schedule
 }
 
 // like returns a world for another world, or another mask, with all that this one has learnt.
 func (w *knownWorld) like(world *sim.World, mask model.Mask) *knownWorld {
 	twin := &knownWorld{stored: world, undisturbed: w.undisturbed, mask: mask, mode: w.mode, generated: w.generated, borrowed: w.borrowed || world != w.stored}
+	// Only a run from the start is believed.
+	twin.mode.Resumed, twin.chances, twin.otherOrders = false, w.chances, w.otherOrders
 	twin.anyOrder.Store(w.anyOrder.Load())
+	twin.chooses.Store(w.chooses.Load())
 	return twin
 }
 
@@ -78,10 +90,16 @@ func (s *search) seed(ctx context.Context, given model.World) (world *sim.World,
 
 // prepare seeds a world and runs the subject in it undisturbed, twice, to learn what varies by itself.
 func (s *search) prepare(ctx context.Context, given model.World, generated bool, purpose runner.Purpose) (*knownWorld, error) {
+	return s.prepareAfter(ctx, &sim.Habits{}, given, generated, purpose)
+}
+
+// prepareAfter is prepare for a subject whose habits are known from a like world.
+func (s *search) prepareAfter(ctx context.Context, known *sim.Habits, given model.World, generated bool, purpose runner.Purpose) (*knownWorld, error) {
 	world, err := s.seed(ctx, given)
 	if err != nil {
 		return nil, err
 	}
+	world.Habits.Inherit(known)
 	w := &knownWorld{stored: world, mask: model.Mask{Ignore: s.scenario.Ignore}, generated: generated}
 	undisturbed := func(in *sim.World, thorough bool) (*sim.Run, error) {
 		// One controller's generated name is often the start of another's names and hashes.
@@ -102,7 +120,7 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool,
 	}
 	twin.Habits = world.Habits
 	// The first run did not know to wait for goroutines, or to let the cluster finish.
-	again := world.Habits.Concurrent || w.undisturbed.Waited
+	again := world.Habits.Concurrent && !known.Concurrent || w.undisturbed.Waited
 	w.mode.Settled = w.undisturbed.Waited
 	// A controller's pauses are known by now.
 	second, err := undisturbed(twin, !w.undisturbed.Woken)
@@ -131,7 +149,32 @@ func (s *search) prepare(ctx context.Context, given model.World, generated bool,
 	w.noteOrder(second)
 	w.dropLateGaps(second)
 	w.mask = w.mask.Learn(w.undisturbed.History, second.History)
-	return w, nil
+	if w.undisturbed.Woken && len(s.scenario.Subjects) == 1 {
+		w.otherOrders = sync.OnceValue(func() []model.Schedule { return s.findOtherOrders(ctx, w) })
+	}
+	if w.erratic != "" && !w.undisturbed.External() {
+		err = s.followChoice(ctx, w, purpose)
+	}
+	return w, err
+}
+
+// tryResuming has schedules start from the world's checkpoint if that spares the subject work, and if it then does the same.
+// What a Reset hook clears is not in a checkpoint.
+func (s *search) tryResuming(ctx context.Context, w *knownWorld) error {
+	usual := w.undisturbed
+	if !usual.Woken || s.scenario.Backend != backend.Fake || s.scenario.Reset != nil || len(s.scenario.Subjects) > 1 || w.unfit() != "" || deedsOf(usual.Steps[:usual.RaceFrom]).Len() == 0 {
+		return nil
+	}
+	mode := w.mode
+	mode.Resumed = true
+	run, err := s.runner.Recall(ctx, w.stored, sim.Plan{Mode: mode}, 0, runner.Undisturbed)
+	if _, stepFailed := errors.AsType[*sim.CodeError](err); stepFailed {
+		return nil
+	}
+	if err == nil && run.ResumedAt > 0 && deedsOf(run.Raced()).Equal(deedsOf(usual.Raced())) && check.EndAlike(run.Through(w.mask), usual.Through(w.mask)) {
+		w.mode = mode
+	}
+	return err
 }
 
 // dropLateGaps leaves out the idle passes that only the first run, which waited longer, got to.
@@ -189,7 +232,7 @@ func describeCall(call *model.Call) string {
 
 // noteOrder compares a run with the undisturbed one, up to where its schedule begins.
 func (w *knownWorld) noteOrder(run *sim.Run) {
-	if w.borrowed {
+	if w.borrowed || run.Resumed {
 		return
 	}
 	usual := w.undisturbed.Steps
@@ -227,7 +270,7 @@ func (w *knownWorld) unfit() string {
 	case !madeCall(run):
 		return explain.Trouble(run.History, "the subject made no API call on any object, so there was nothing to race; does it use the client or kubeconfig that racer gave it?"+run.Detail)
 	case w.erratic != "":
-		return explain.Trouble(run.History, w.erratic+". "+resetAdvice+" If it chooses at random, give it a fixed seed.")
+		return explain.Trouble(run.History, w.erratic+". "+resetAdvice+" If it chooses at random among many, give it a fixed seed.")
 	}
 	return ""
 }

@@ -20,6 +20,7 @@ type calls struct {
 	altered map[*gate.Request]*gate.Direction
 	// lastThread is the line of work that went last, and count the calls of this turn.
 	lastThread, count int
+	cycles            cycles
 }
 
 func (c *calls) observe() {
@@ -61,9 +62,9 @@ func (c *calls) action(m *member, q *gate.Request, kind Kind, do func()) Action 
 	return action
 }
 
-// couldBeOvertaken reports whether work that has no request ready could go ahead of the member's.
+// couldBeOvertaken reports whether work that has no request ready could go ahead of the member's, as a reconcile that sleeps can.
 func (c *calls) couldBeOvertaken(m *member) bool {
-	return len(c.deferred.requests) > 0 || slices.ContainsFunc(m.task.reconciles, (*gate.Reconcile).Waits) ||
+	return len(c.deferred.requests) > 0 || len(m.task.reconciles) > 1 ||
 		slices.ContainsFunc(c.subjects.all, func(other *member) bool {
 			return other.Name != m.Name && (other.woken || slices.Contains(c.subjects.waiting, other))
 		})
@@ -139,6 +140,9 @@ func (c *calls) serve(m *member, q *gate.Request, contested bool) {
 		c.open(opening)
 	}
 	m.Note(step)
+	if m.woken && len(step.Changes) > 0 {
+		c.noteWrite(step)
+	}
 	if m.resident() {
 		c.cluster.noteCall(step)
 		if len(step.Changes) > 0 {

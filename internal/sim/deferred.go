@@ -34,6 +34,12 @@ func with[K comparable](set map[K]bool, element K) map[K]bool {
 }
 
 func (d *deferred) offer(enabled []Action) []Action {
+	if d.gate.HoldsHandlers() {
+		enabled = append(enabled, Action{Kind: ResumeCall, do: func() {
+			d.gate.ReleaseHandlers()
+			d.time.stir()
+		}})
+	}
 	if len(d.requests)+len(d.events)+len(d.passes)+len(d.kinds) == 0 && !d.progress {
 		return enabled
 	}
@@ -54,12 +60,29 @@ func (d *deferred) offer(enabled []Action) []Action {
 		}
 	}
 	if len(d.kinds) > 0 {
-		enabled = append(enabled, Action{Kind: ResumeProgress, do: func() { d.kinds = nil }})
+		enabled = append(enabled, Action{Kind: ResumeProgress, do: d.catchUp})
 	}
 	if d.progress {
 		enabled = append(enabled, Action{Actor: terms.Workloads, Kind: ResumeProgress, do: func() { d.progress = false }})
 	}
 	return enabled
+}
+
+// catchUp lets the informers that stand at an earlier state have one more change, so that the subject meets each state since.
+func (d *deferred) catchUp() {
+	for _, event := range d.gate.Events() {
+		if kind := kube.KindOf(event.Gap.Object); d.kinds[kind] != nil {
+			d.kinds[kind] = &model.View{Before: event.Cause.Index + 1}
+			return
+		}
+	}
+	d.kinds = nil
+}
+
+// holds reports whether the event has to wait.
+func (d *deferred) holds(event *gate.Event) bool {
+	view := d.kinds[kube.KindOf(event.Gap.Object)]
+	return d.events[event] || view != nil && event.Cause.Index >= view.Before
 }
 
 // isAtWork reports whether the member may still act on what it has: a pass is under

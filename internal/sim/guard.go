@@ -73,12 +73,14 @@ func (g *Guard) apply(h *model.History, q *gate.Request) bool {
 // seen returns the object as the subject knew it when it decided. Within the
 // guarded attempt that is the deciding read, however often it has read since.
 func (c *GuardedCall) seen(h *model.History, q *gate.Request) *kube.Object {
-	for _, step := range slices.Backward(h.Steps) {
-		if step.Subject != q.Subject || q.Thread == c.thread && step.Gap != c.Deciding {
-			continue
-		}
-		if o := h.ShownBy(step, q.Object); o != nil {
-			return o
+	for _, shown := range []func(*model.Step, kube.Ref) *kube.Object{h.ShownWhole, h.ShownBy} {
+		for _, step := range slices.Backward(h.Steps) {
+			if step.Subject != q.Subject || q.Thread == c.thread && step.Gap != c.Deciding {
+				continue
+			}
+			if o := shown(step, q.Object); o != nil {
+				return o
+			}
 		}
 	}
 	return nil

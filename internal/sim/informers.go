@@ -27,7 +27,7 @@ func (s informers) offer(enabled []Action) []Action {
 	}
 	for _, event := range s.gate.Events() {
 		m := s.subjects.of(event.Actor(), event.Gap.Subject)
-		if m == nil || s.deferred.events[event] || s.deferred.kinds[kube.KindOf(event.Gap.Object)] != nil {
+		if m == nil || s.deferred.holds(event) {
 			continue
 		}
 		footprint := model.Footprint{Reads: []kube.Ref{event.Gap.Object}}

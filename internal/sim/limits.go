@@ -30,6 +30,8 @@ const (
 	// A controller that has changed the cluster this often, each time after a long pause, works by the clock and will not stop.
 	periodicRounds = 3
 	periodicPause  = 10 * time.Second
+	// longestBackOff is that of controller-runtime's queues.
+	longestBackOff = 1000 * time.Second
 	// probeInterval is how often a process is asked whether it is idle.
 	probeInterval = 30 * time.Millisecond
 )
@@ -55,7 +57,7 @@ func (k *timekeeper) shortLimit() time.Duration {
 	moving := subjects.some(func(m *member) bool {
 		return m.task != nil && (k.result.Concurrent || m.resident() || !k.calls.hasParked(m))
 	})
-	held := len(subjects.waiting)+len(k.deferred.requests)+len(k.deferred.events) > 0
+	held := len(subjects.waiting)+len(k.deferred.requests)+len(k.deferred.events) > 0 || k.gate.HoldsHandlers()
 	// A watch is a wait only once nothing else comes. A poll is one anyway.
 	watching := l != inRealTime && len(k.calls.parked) == 0 && subjects.some(func(m *member) bool { return m.task != nil && m.task.session.Watches() })
 	if !moving || !held && !watching {
@@ -104,6 +106,9 @@ func (k *timekeeper) timers() (longest time.Duration) {
 	}
 	for _, m := range k.subjects.running() {
 		longest = max(longest, k.Requeues(m.task.number))
+		if k.StillFailing(m.task.number) != nil && len(k.Moves) > 0 {
+			longest = max(longest, longestBackOff)
+		}
 	}
 	return max(longest+time.Second, 2*k.world.Habits.Pause)
 }

@@ -73,11 +73,17 @@ func makeFault(s *Sim, m scheduledMove) error {
 	return nil
 }
 
-func makeDeferral(_ *Sim, m scheduledMove) error {
-	if m.before.hold == nil {
+func makeDeferral(s *Sim, m scheduledMove) error {
+	switch q := m.before.request; {
+	case m.before.hold == nil:
 		return errMisplaced
+	case q != nil && q.Informer:
+		// Every controller waits for the whole cache, but at most for its own handlers.
+		s.calls.alter(q)
+		s.gate.HoldHandlers(q)
+	default:
+		m.before.hold()
 	}
-	m.before.hold()
 	return nil
 }
 
@@ -95,7 +101,7 @@ func makeCollection(s *Sim, m scheduledMove) error {
 }
 
 func makeStaleRead(s *Sim, m scheduledMove) error {
-	if m.Variant == model.AfterRestart || m.Variant == model.AfterRestartTerminating {
+	if m.Variant == model.AfterRestart {
 		return makeStaleStart(s, m)
 	}
 	q := m.before.request
@@ -114,9 +120,6 @@ func makeStaleStart(s *Sim, m scheduledMove) error {
 	}
 	subject.stop(s, errCrashed)
 	view := &model.View{Before: s.UserSteps[m.Count-1].From}
-	if m.Variant == model.AfterRestartTerminating {
-		view.Before = s.UserSteps[m.Count-1].To
-	}
 	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): view}
 	return nil
 }
@@ -180,7 +183,7 @@ func (s *Sim) playRival(number int, half bool) (refusal error) {
 	} else if disruptions.Plays(move.Kind) {
 		refusal = disruptions.Play(s.ctx, s.gate.API(terms.Rival), s.History, played, s.clock.Now())
 	} else {
-		player := rival.Rival{API: s.gate.API(terms.Rival), History: s.History, Schemas: rival.SchemasOf(s.scenario)}
+		player := rival.Rival{API: s.gate.API(terms.Rival), History: s.History, Schemas: rival.SchemasOf(s.scenario), Late: s.world.late}
 		refusal = player.Play(s.ctx, number, played)
 	}
 	move.Effective = refusal == nil && s.ChangedSince(steps)

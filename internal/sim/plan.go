@@ -22,6 +22,8 @@ type Plan struct {
 
 	// patient has the run be thorough up to the step that is raced.
 	patient bool
+	// toCheckpoint ends the run there.
+	toCheckpoint bool
 }
 
 // Mode is what a run and its controls must share to be compared.
@@ -30,6 +32,8 @@ type Mode struct {
 	Settled bool
 	// Thorough waits as long as is allowed before it calls a controller quiet or a wait hopeless.
 	Thorough bool
+	// Resumed starts from the world's checkpoint, before the user's last step.
+	Resumed bool
 }
 
 // Serial is an order in which the subjects and the rival take turns.
@@ -60,6 +64,8 @@ type Run struct {
 	Vanished bool
 	// Departed is the number of steps before its first departure.
 	Departed int
+	// ResumedAt is the number of steps that it took over from a checkpoint.
+	ResumedAt int
 	// Unsupported lists what the backend met and cannot do.
 	Unsupported []string
 	// Late is a call that a subject sent after it had returned, or nil.
@@ -92,17 +98,22 @@ func (r *Run) Through(mask model.Mask) *model.Masked {
 	return masked
 }
 
-// Describe notes in an empty history what is to happen in it.
+// Describe notes in a history what is to happen in it.
 func (p Plan) Describe(h *model.History) {
-	moves := p.Schedule.RivalMoves()
-	if p.Serial != nil {
-		moves = p.Serial.Moves
-	} else {
+	if p.Serial == nil {
 		h.Schedule = p.Schedule
 	}
-	for _, move := range moves {
+	for _, move := range p.moves() {
 		h.Moves = append(h.Moves, model.Played{Move: move})
 	}
+}
+
+// moves returns the rival's.
+func (p Plan) moves() []model.Move {
+	if p.Serial != nil {
+		return p.Serial.Moves
+	}
+	return p.Schedule.RivalMoves()
 }
 
 // Key is the same for two plans with no guard only if they are the same.

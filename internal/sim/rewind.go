@@ -17,10 +17,13 @@ type previous struct {
 	seedings int
 }
 
-// rewind puts the cluster back to the world's start, and returns an empty history of it.
-func (w *Worker) rewind(ctx context.Context, world *World) (*model.History, error) {
+// rewind puts the cluster back to the checkpoint, or else to the world's start, and returns the history up to there.
+func (w *Worker) rewind(ctx context.Context, world *World, from *checkpoint) (*model.History, error) {
 	last := w.previous
 	w.previous = previous{}
+	if from != nil {
+		return from.history.Clone(), w.Cluster.Restore(ctx, from.state)
+	}
 	if err := w.Cluster.Restore(ctx, world.snapshot); err != nil {
 		return nil, err
 	}
@@ -34,7 +37,7 @@ func (w *Worker) rewind(ctx context.Context, world *World) (*model.History, erro
 	}
 	objects = maps.Clone(objects)
 	for _, ref := range restored {
-		if objects[ref] == nil {
+		if objects[ref] == nil || kube.IsOutside(ref) {
 			continue
 		}
 		o, err := w.Cluster.Get(ctx, ref)

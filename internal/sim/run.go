@@ -19,6 +19,10 @@ import (
 // Run carries out a plan in a world.
 func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error) {
 	habits := world.Habits
+	world, err := w.worldFor(ctx, world, plan)
+	if err != nil {
+		return nil, err
+	}
 	careful, locks := habits.Careful() || !habits.Known, habits.Locks
 	for {
 		run, err := w.run(ctx, world, plan, careful, locks)
@@ -47,7 +51,14 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 }
 
 func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, locks bool) (*Run, error) {
-	h, err := w.rewind(ctx, world)
+	var from *checkpoint
+	if plan.Resumed && world.late == nil {
+		var err error
+		if from, err = w.checkpointOf(ctx, world); err != nil {
+			return nil, err
+		}
+	}
+	h, err := w.rewind(ctx, world, from)
 	if err != nil {
 		return nil, fmt.Errorf("the API server failed: %w", err)
 	}
@@ -62,7 +73,7 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	}
 	var on clock.Clock = clock.NewReal()
 	if w.scenario.VirtualTime {
-		bubble, err := clock.NewBubble(w.startOf(world), careful)
+		bubble, err := clock.NewBubble(w.startOf(world, from), careful)
 		if err != nil {
 			return nil, err
 		}
@@ -73,6 +84,9 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	}
 	s := w.newSim(ctx, world, h, plan, on)
 	s.gate.ReconcilesTakeTurns, s.result.Locks, s.gate.OtherNames = locks, locks, plan.OtherNames
+	if from != nil {
+		s.resume(from)
+	}
 	if operator := w.scenario.Operator; operator.Admits {
 		s.gate.Webhooks = len(operator.Webhooks) > 0
 		s.gate.Users = map[terms.Actor]string{
@@ -94,11 +108,15 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 
 // startOf returns when a run in virtual time begins. On the fake that is just after the world was stored,
 // however long the search has taken. The fraction differs, so that what a subject makes from the clock is seen to.
-func (w *Worker) startOf(world *World) time.Time {
+func (w *Worker) startOf(world *World, from *checkpoint) time.Time {
 	if w.scenario.Backend != backend.Fake {
 		return time.Now()
 	}
-	return world.stored.Add(time.Duration(time.Now().Nanosecond()))
+	start := world.stored
+	if from != nil {
+		start = from.now
+	}
+	return start.Add(time.Duration(time.Now().Nanosecond()))
 }
 
 func (s *Sim) race() {
@@ -110,21 +128,19 @@ func (s *Sim) race() {
 		s.subjects.all = append(s.subjects.all, s.subjects.newMember(gate.Caller{Actor: terms.Subject, Name: declared.Name}, declared, attempts))
 		names = append(names, declared.Name)
 	}
-	for n, name := range s.world.Steps {
+	for n := len(s.UserSteps); n < len(s.world.Steps); n++ {
 		if s.unraced(s.subjects.all); !s.going() || s.subjects.judgeEndings() != model.Finished {
-			// It did not get to the step that is raced.
-			s.RaceFrom = 0
+			s.stopBeforeRace()
 			return
 		}
-		from := len(s.Steps)
-		// To wait for the user is no pause of the subject's.
-		s.time.idle, s.time.longest = 0, 0
-		if err := s.alone(terms.User, func(ctx context.Context, access model.Access) error { return s.scenario.Step(ctx, access, n) }); err != nil {
-			s.fail(&CodeError{Hook: name, Err: err, History: s.History})
+		if s.plan.toCheckpoint && n == len(s.world.Steps)-1 {
+			s.keepCheckpoint()
+			return
 		}
-		s.RaceFrom, s.UserSteps = len(s.Steps), append(s.UserSteps, model.UserStep{Name: name, From: from, To: len(s.Steps)})
-		s.gate.Recount()
-		s.cluster.due = true
+		if s.userStep(n); s.failure != nil {
+			s.stopBeforeRace()
+			return
+		}
 	}
 	s.racing = true
 	s.cluster.failJobsOfControl()
@@ -145,6 +161,18 @@ func (s *Sim) race() {
 		s.result.Vanished = true
 		s.result.Unplayed = fmt.Errorf("the gap %q no longer exists: the subject did not make that call", d.Gap.String())
 	}
+}
+
+func (s *Sim) userStep(n int) {
+	from, name := len(s.Steps), s.world.Steps[n]
+	// To wait for the user is no pause of the subject's.
+	s.time.idle, s.time.longest = 0, 0
+	if err := s.alone(terms.User, func(ctx context.Context, access model.Access) error { return s.scenario.Step(ctx, access, n) }); err != nil {
+		s.fail(&CodeError{Hook: name, Err: err, History: s.History})
+	}
+	s.RaceFrom, s.UserSteps = len(s.Steps), append(s.UserSteps, model.UserStep{Name: name, From: from, To: len(s.Steps)})
+	s.gate.Recount()
+	s.cluster.due = true
 }
 
 // unraced lets the members in, one after the other, and runs until all are quiet.
@@ -191,7 +219,7 @@ func (s *Sim) conclude() {
 	residents, slept := s.subjects.those((*member).resident), s.going() && s.racing && s.plan.Serial == nil && s.mayHaveSlept()
 	s.subjects.stopAll()
 	// A check counts on a run that came to its end.
-	if s.failure != nil || s.Ending >= model.Panicked {
+	if s.failure != nil || s.Ending >= model.Panicked || s.plan.toCheckpoint {
 		return
 	}
 	for _, check := range s.scenario.Checks {

@@ -102,7 +102,7 @@ func (w *Worker) callAs(ctx context.Context, actor terms.Actor, code model.Code)
 		w.hooks[actor] = w.newAccess(w.gate.Entrance(actor), string(manager))
 	}
 	access := w.hooks[actor]
-	ctx, cancel := context.WithTimeoutCause(ctx, w.scenario.Timeout, errTimedOut)
+	ctx, cancel := context.WithTimeoutCause(access.Into(ctx), w.scenario.Timeout, errTimedOut)
 	defer cancel()
 	done := make(chan error, 1)
 	go protect(func() error { return code(ctx, access) }, func(err error) { done <- err })

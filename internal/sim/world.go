@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,10 @@ type World struct {
 	start    *model.Start
 	snapshot backend.Snapshot
 	stored   time.Time
+	// late is the given object that is left out, and without holds such worlds by its name.
+	late       *kube.Object
+	without    sync.Map
+	checkpoint atomic.Pointer[checkpoint]
 }
 
 // Habits is what undisturbed runs have taught about the subjects.
@@ -46,6 +51,12 @@ type Habits struct {
 // Learn takes in an undisturbed run. No other may be under way.
 func (h *Habits) Learn(run *Run) {
 	h.Known, h.Concurrent, h.Locks, h.Pause = true, h.Concurrent || run.Concurrent, h.Locks || run.Locks, max(h.Pause, run.Pause)
+}
+
+// Inherit takes over how the subjects use goroutines and locks, which spares a first run from finding that out.
+func (h *Habits) Inherit(earlier *Habits) {
+	h.Known, h.Concurrent, h.Locks = earlier.Known, earlier.Concurrent, earlier.Locks
+	h.careful.Store(earlier.Careful())
 }
 
 // TakeCare notes that the subjects wait for locks or sockets in a bubble. That changes how rest is found, and no run.

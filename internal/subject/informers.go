@@ -184,15 +184,20 @@ type scheduledInformer struct {
 }
 
 func (i *scheduledInformer) AddEventHandler(handler toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
-	return i.Informer.AddEventHandler(&scheduledHandler{i, handler})
+	return i.Informer.AddEventHandler(i.scheduled(handler))
 }
 
 func (i *scheduledInformer) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, period time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {
-	return i.Informer.AddEventHandlerWithResyncPeriod(&scheduledHandler{i, handler}, period)
+	return i.Informer.AddEventHandlerWithResyncPeriod(i.scheduled(handler), period)
 }
 
 func (i *scheduledInformer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
-	return i.Informer.AddEventHandlerWithOptions(&scheduledHandler{i, handler}, options)
+	return i.Informer.AddEventHandlerWithOptions(i.scheduled(handler), options)
+}
+
+func (i *scheduledInformer) scheduled(handler toolscache.ResourceEventHandler) *scheduledHandler {
+	i.session.Handles(i.kind.GroupKind())
+	return &scheduledHandler{i, handler}
 }
 
 // scheduledHandler hands an informer's notifications to the scheduler, which calls the real handler with one at a time.
@@ -215,6 +220,7 @@ func (h *scheduledHandler) OnAdd(o any, initial bool) {
 	if initial {
 		// An informer hands these out in the order of a map.
 		order = "1" + nameOf(o)
+		h.informer.session.AwaitHandlers(h.informer.kind.GroupKind())
 	}
 	h.notify(initial, order, func() { h.inner.OnAdd(o, initial) })
 }

@@ -36,6 +36,8 @@ const (
 	Apply            Verb = "APPLY"
 	Delete           Verb = "DELETE"
 	DeleteCollection Verb = "DELETECOLLECTION"
+	// Put stores a value outside the cluster.
+	Put Verb = "PUT"
 )
 
 // The actions that are no call, and have a gap all the same.

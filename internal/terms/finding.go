@@ -23,13 +23,14 @@ const (
 	NotWoken           Kind = "not-woken"
 	Panicked           Kind = "panicked"
 	Forbidden          Kind = "forbidden"
+	OrderDependent     Kind = "order-dependent"
 )
 
 // AllKinds returns every kind of finding.
 func AllKinds() []Kind {
 	return []Kind{
 		DeletedReplacement, DeletedUnowned, LostWrite, WroteReplacement, Resurrected,
-		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked, Forbidden,
+		Unfinished, BrokeContract, Leaked, Duplicated, NeverSettles, NotWoken, Panicked, Forbidden, OrderDependent,
 	}
 }
 

@@ -148,7 +148,7 @@ func TestCheck(t *testing.T) {
 	t.Run("without an Owns", func(t *testing.T) {
 		p.edit(t, controller, "Owns(&corev1.ConfigMap{}).", "")
 		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [delete]\n")
-		wantOne(t, p.result(t, 1, "check"), reports.NotWoken, "watch ConfigMap")
+		wantOne(t, p.result(t, 1, "check"), reports.NotWoken, "ConfigMap is watched, but")
 	})
 	t.Run("without a precondition", func(t *testing.T) {
 		p.edit(t, children, ", ResourceVersion: &page.ResourceVersion", "")

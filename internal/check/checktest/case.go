@@ -2,6 +2,8 @@
 package checktest
 
 import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"slices"
 
 	"github.com/racer/racer/internal/check"
@@ -19,8 +21,12 @@ type Case struct {
 	StartedOver       modeltest.Script
 	// Undisturbed is the only control of a run with no rival.
 	Undisturbed modeltest.Script
-	Scenario    model.Scenario
-	Mask        model.Mask
+	// Other is a control in which the subject chooses otherwise.
+	Other modeltest.Script
+	// Handled are the kinds for which the run has event handlers.
+	Handled  []schema.GroupKind
+	Scenario model.Scenario
+	Mask     model.Mask
 }
 
 // Judge returns the run and the verdict on it.
@@ -34,9 +40,11 @@ func (c *Case) Judge() (*model.Masked, check.Verdict) {
 	if len(serial) > 0 {
 		controls = &check.Controls{
 			Serial: slices.Values(serial), StartedOver: slices.Values(c.control("started over", c.StartedOver, true)), Undisturbed: c.play(c.Undisturbed),
+			Others: slices.Values(c.control("undisturbed", c.Other, true)),
 		}
 	}
 	run := c.play(c.Run)
+	run.Handled = c.Handled
 	for _, check := range c.Scenario.Checks {
 		if run.Ending < model.Panicked {
 			run.Checked = append(run.Checked, check.Holds(run.History))

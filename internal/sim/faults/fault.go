@@ -41,7 +41,12 @@ func failures(scenario *model.Scenario, run *model.History, opening model.Openin
 	if !scenario.Faults || step == nil || !step.BySubject() || run.Woken && step.External && !step.Writes() && step.Object.Name == "" {
 		return nil
 	}
-	for _, fault := range all {
+	possible := all
+	if kube.IsOutside(step.Object) {
+		// The kinds of error of the API server mean nothing there.
+		possible = []Fault{lostReply, serverError, crash}
+	}
+	for _, fault := range possible {
 		if fault.Hits(run, opening) {
 			found = append(found, fault.Move)
 		}

@@ -26,10 +26,6 @@ func staleStarts(scenario *model.Scenario, run *model.History, opening model.Ope
 			return s.Resident && s.Cached && !s.Local && s.Verb == terms.List && kube.Covers(kind, s.Object)
 		}) != nil {
 			found = append(found, model.Move{Kind: terms.MoveStaleRead, Variant: model.AfterRestart, Target: kind, Count: n})
-			// No later step finds an object as it is while its finalizers run.
-			if n < len(run.UserSteps) && kube.Terminating(run.Steps[step.From+i].Changes[0].After) {
-				found = append(found, model.Move{Kind: terms.MoveStaleRead, Variant: model.AfterRestartTerminating, Target: kind, Count: n})
-			}
 		}
 	}
 	return found

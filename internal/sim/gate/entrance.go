@@ -132,8 +132,17 @@ func (e *Entrance) serveAtOnce(request *http.Request) (*http.Response, error) {
 		}
 		return e.gate.cluster.RoundTrip(q.outgoing(request.Context()))
 	}
+	if err := e.record(q); err != nil {
+		return nil, err
+	}
+	return q.reply.Response(request), nil
+}
+
+// record serves the call of an actor that does not park.
+func (e *Entrance) record(q *Request) error {
+	r := e.gate.run.Load()
 	if r == nil {
-		return nil, ErrAttemptOver
+		return ErrAttemptOver
 	}
 	r.serving.Lock()
 	defer r.serving.Unlock()
@@ -143,10 +152,7 @@ func (e *Entrance) serveAtOnce(request *http.Request) (*http.Response, error) {
 		step.Move = r.move
 	}
 	r.serve(q, step, Direction{})
-	if q.err != nil {
-		return nil, q.err
-	}
-	return q.reply.Response(request), nil
+	return q.err
 }
 
 // park waits until the scheduler has let the request go.

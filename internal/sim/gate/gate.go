@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"net"
 	"os"
 	"sync"
@@ -67,6 +68,8 @@ type Run struct {
 	threads map[thread]int
 	// generated counts the names made from each prefix.
 	generated map[string]int
+	// earlierThreads counts those before a checkpoint.
+	earlierThreads int
 	// position is the number of the waypoint that its writes have led to.
 	position int
 	// strayed is set once the server holds what no waypoint does: an unrecorded object, an open watch, or a list's next page.
@@ -74,8 +77,9 @@ type Run struct {
 	// broken is the first failure of the backend itself.
 	broken error
 
-	election election
-	versions versions
+	lateHandlers atomic.Pointer[lateHandlers]
+	election     election
+	versions     versions
 
 	// mu guards what the subjects' goroutines share with the scheduler.
 	mu       sync.Mutex
@@ -90,6 +94,20 @@ func (g *Gate) Begin(ctx context.Context, h *model.History, on clock.Clock) *Run
 	r := &Run{gate: g, ctx: ctx, history: h, clock: on, counts: map[model.Gap]int{}, threads: map[thread]int{}, generated: map[string]int{}}
 	g.run.Store(r)
 	return r
+}
+
+// Counts is what a run has numbered so far.
+type Counts struct {
+	threads   int
+	generated map[string]int
+}
+
+// Counts returns them for a later run to go on from.
+func (r *Run) Counts() Counts { return Counts{len(r.threads), maps.Clone(r.generated)} }
+
+// Resume has a run that has just begun go on from its world's checkpoint.
+func (r *Run) Resume(from Counts) {
+	r.earlierThreads, r.generated, r.position = from.threads, maps.Clone(from.generated), atCheckpoint
 }
 
 // End stops recording, and returns the backend's failure if it had one.

@@ -54,6 +54,7 @@ func (r *Run) Parked(rested bool) []*Request {
 	}
 	if first := slices.IndexFunc(r.parked, func(q *Request) bool { return q.Thread == 0 }); first >= 0 {
 		r.admit(r.parked[first:])
+		r.sortWoken()
 	}
 	for _, q := range r.parked {
 		q.Gap = r.Next(q.Gap)
@@ -91,11 +92,22 @@ func (r *Run) admit(arrivals []*Request) {
 		}
 		q.Fresh = r.threads[q.thread] == 0
 		if q.Fresh {
-			r.threads[q.thread] = len(r.threads) + 1
+			r.threads[q.thread] = r.earlierThreads + len(r.threads) + 1
 		}
 		q.Thread, q.sent = r.threads[q.thread], len(r.history.Steps)
 		r.name(q)
 	}
+}
+
+// sortWoken orders the reconciles that have begun since the last step. An informer calls its handlers in an order of chance.
+func (r *Run) sortWoken() {
+	from := len(r.parked)
+	for from > 0 && r.parked[from-1].Fresh && r.parked[from-1].sent == len(r.history.Steps) && r.parked[from-1].controller() != "" {
+		from--
+	}
+	slices.SortStableFunc(r.parked[from:], func(a, b *Request) int {
+		return cmp.Or(cmp.Compare(a.Subject, b.Subject), kube.CompareRefs(a.target, b.target), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.controller(), b.controller()))
+	})
 }
 
 // name gives the call the names that it has in every run.

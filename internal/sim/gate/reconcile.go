@@ -62,6 +62,14 @@ func (r *Reconcile) Waits() bool { return r.turn != nil }
 // Made reports whether the request is one of its calls.
 func (r *Reconcile) Made(q *Request) bool { return q.thread.reconcile == string(r.id) }
 
+// controller names the one whose reconcile has made the request, if any has. The caller holds the run's mu.
+func (q *Request) controller() string {
+	if i := slices.IndexFunc(q.session.reconciles, func(r *Reconcile) bool { return r.Made(q) }); i >= 0 {
+		return q.session.reconciles[i].Controller
+	}
+	return ""
+}
+
 // LetGo starts a reconcile that waits.
 func (r *Run) LetGo(waiting *Reconcile) {
 	r.clock.Do(func() { close(waiting.turn) })

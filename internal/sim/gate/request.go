@@ -29,8 +29,9 @@ type Request struct {
 	Thread int
 	Fresh  bool
 
-	// request is nil for a read of a cache, and read is set instead.
+	// request is nil where read or outside is set instead.
 	request *http.Request
+	outside *Outside
 	read    *Read
 	stream  *stream
 	// target is the object or collection under the name that the server knows.

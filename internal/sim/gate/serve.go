@@ -30,6 +30,8 @@ func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 	var err error
 	switch {
 	case fault != "" && (fault != terms.MoveLostReply || !q.Writes()):
+	case q.outside != nil:
+		q.reply, err = r.serveOutside(q, step)
 	case q.read != nil:
 		err = r.readCache(q, step, direction)
 	case q.stream != nil:

@@ -106,6 +106,7 @@ func (s *Session) Close() []string {
 		r.clock.Do(w.end)
 	}
 	s.resign()
+	r.ReleaseHandlers()
 	return output
 }
 

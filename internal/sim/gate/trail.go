@@ -46,7 +46,8 @@ func (p *waypoint) passesAt(now time.Time) bool {
 }
 
 // offTrail is the position of a run whose state is not known to follow from its writes.
-const offTrail = -1
+// atCheckpoint is that of a run which has just resumed.
+const offTrail, atCheckpoint = -1, -2
 
 func (t *trails) keyOf(r *Run, q *Request) trailKey {
 	var hash maphash.Hash

@@ -194,7 +194,9 @@ func (r *Run) positionOf(q *Request, version string) int {
 			return step.View.Before
 		case listed && !step.Continues:
 			return step.Index
-		case slices.ContainsFunc(step.Changes, func(c model.Change) bool { return c.After != nil && revisionOf(c.After) <= revision }):
+		case slices.ContainsFunc(step.Changes, func(c model.Change) bool {
+			return c.After != nil && !kube.IsOutside(c.Ref) && revisionOf(c.After) <= revision
+		}):
 			return step.Index + 1
 		}
 	}

@@ -36,6 +36,9 @@ func (s *Session) Register(path string) { note(s, &s.run.history.Registered, pat
 // Dialled notes an address outside the cluster that the session tried to reach.
 func (s *Session) Dialled(address string) { note(s, &s.run.history.Dialled, address) }
 
+// Handles notes a kind for whose events the session has a handler.
+func (s *Session) Handles(kind schema.GroupKind) { note(s, &s.run.history.Handled, kind) }
+
 // Lacks notes a kind that the session wants to watch, and the server does not have.
 func (s *Session) Lacks(kind schema.GroupVersionKind) { note(s, &s.run.history.Unserved, kind) }
 

@@ -15,6 +15,7 @@ import (
 var propagations = map[string]metav1.DeletionPropagation{
 	model.Foreground: metav1.DeletePropagationForeground,
 	model.Orphan:     metav1.DeletePropagationOrphan,
+	model.AsUser:     metav1.DeletePropagationBackground,
 }
 
 // cascadeMoves delete an owner in the foreground, or so that its dependents stay.
@@ -27,6 +28,15 @@ func cascadeMoves(s *site) []model.Move {
 		{Kind: terms.MoveDelete, Target: s.ref, Variant: model.Foreground},
 		{Kind: terms.MoveDelete, Target: s.ref, Variant: model.Orphan},
 	}
+}
+
+// finalizingMoves delete an object that has finalizers, or is about to, and leave those to their owners.
+func finalizingMoves(s *site) []model.Move {
+	held := slices.ContainsFunc(s.everyState(), func(o *kube.Object) bool { return len(o.GetFinalizers()) > 0 })
+	if !held || kube.Terminating(s.state) || s.holdsOthers() {
+		return nil
+	}
+	return []model.Move{{Kind: terms.MoveDelete, Target: s.ref, Variant: model.AsUser}}
 }
 
 // ownsAny reports whether the object has a dependent at any time in the run.

@@ -46,7 +46,7 @@ func Derive(scenario *model.Scenario, run, undisturbed *model.History, openings 
 				add(move, model.BeforeWrite)
 			}
 		}
-		for _, move := range d.lookAlikeMoves(opening) {
+		for _, move := range append(d.lookAlikeMoves(opening), d.lateMoves(opening)...) {
 			add(move, model.BeforeRead)
 		}
 		for _, custom := range scenario.Moves {
@@ -130,7 +130,7 @@ func newDeriver(scenario *model.Scenario, run, undisturbed *model.History, bread
 func (d *deriver) isOpen(t *target) bool {
 	first := cmp.Or(d.run.FirstUnder(t.ref), t.firstBody())
 	switch {
-	case d.scenario.SubjectOnly.Whole(t.ref, first), model.FromClock(t.ref), d.breadth.Skips != nil && d.breadth.Skips(t.ref):
+	case d.scenario.SubjectOnly.Whole(t.ref, first), model.FromClock(t.ref), kube.IsOutside(t.ref), d.breadth.Skips != nil && d.breadth.Skips(t.ref):
 		return false
 	case first != nil && d.run.OriginOf(first).Actor == terms.Workloads:
 		// Its controller would put it right at once.
@@ -189,7 +189,7 @@ func (d *deriver) targetsAt(opening model.Opening) []*target {
 
 // finders each derive one family of moves for an object that exists.
 var finders = []func(*site) []model.Move{
-	structuralMoves, cascadeMoves, disownMoves, editMoves, keepMoves, timeMoves, documentMoves, sameManagerMoves, listMoves,
+	finalizingMoves, structuralMoves, cascadeMoves, disownMoves, editMoves, keepMoves, timeMoves, documentMoves, sameManagerMoves, listMoves,
 }
 
 func (d *deriver) movesOn(t *target, index int) []model.Move {

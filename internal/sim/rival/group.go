@@ -2,6 +2,7 @@ package rival
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,8 @@ const fewEdits = 12
 // treats differently could hide each other, and are kept apart.
 type treatment struct {
 	kind terms.MoveKind
+	// part is "metadata", "status" or empty. Predicates tell those apart.
+	part string
 	// removes is set for an edit with no value, and rewritten for a field that the subject changes itself.
 	removes, rewritten bool
 }
@@ -45,7 +48,7 @@ func (s *site) grouped(moves []model.Move) []model.Move {
 			singles = append(singles, move)
 			continue
 		}
-		t := treatment{kind: move.Kind, removes: len(move.Value) == 0, rewritten: move.Kind == terms.MoveEdit && rewritten[move.Path]}
+		t := treatment{part: partOf(path), kind: move.Kind, removes: len(move.Value) == 0, rewritten: move.Kind == terms.MoveEdit && rewritten[move.Path]}
 		if t.kind == terms.MoveListAdd {
 			t.kind = terms.MoveEdit
 		}
@@ -59,9 +62,16 @@ func (s *site) grouped(moves []model.Move) []model.Move {
 		return moves
 	}
 	for _, g := range groups {
-		singles = append(singles, joined(g.parts))
+		singles = append(singles, Join(g.parts))
 	}
 	return singles
+}
+
+func partOf(path fieldpath.Path) string {
+	if path.Below("metadata") || path.Below("status") {
+		return path[0].Name
+	}
+	return ""
 }
 
 // rewritten returns the fields that the subject's writes change.
@@ -99,7 +109,8 @@ func (g *group) add(move model.Move, path fieldpath.Path) {
 	}
 }
 
-func joined(parts []model.Move) model.Move {
+// Join returns the one move that makes all the edits.
+func Join(parts []model.Move) model.Move {
 	if len(parts) == 1 {
 		return parts[0]
 	}
@@ -112,18 +123,40 @@ func joined(parts []model.Move) model.Move {
 // Halves splits a group.
 func Halves(move model.Move) []model.Move {
 	middle := len(move.Parts) / 2
-	return []model.Move{joined(move.Parts[:middle]), joined(move.Parts[middle:])}
+	return []model.Move{Join(move.Parts[:middle]), Join(move.Parts[middle:])}
 }
 
-// playGroup makes all the edits on a draft, and writes that.
+// Edits returns the members of a group, or else the move itself.
+func Edits(move model.Move) []model.Move {
+	if len(move.Parts) > 0 {
+		return move.Parts
+	}
+	return []model.Move{move}
+}
+
+// playGroup makes those of the edits that the server takes. To find them here costs a write where it would cost a run.
 func playGroup(ctx context.Context, r *Rival, move model.Move) error {
+	err := playTogether(ctx, r, move)
+	if err == nil || errors.Is(err, errAbsent) || len(move.Parts) == 0 {
+		return err
+	}
+	for _, half := range Halves(move) {
+		if playGroup(ctx, r, half) == nil {
+			err = nil
+		}
+	}
+	return err
+}
+
+// playTogether makes all the edits on a draft, and writes that.
+func playTogether(ctx context.Context, r *Rival, move model.Move) error {
 	current := r.History.Current(move.Target)
 	if current == nil {
 		return errAbsent
 	}
 	r.draft = current.DeepCopy()
 	draft := r.draft
-	for _, part := range move.Parts {
+	for _, part := range Edits(move) {
 		// One that no longer applies would be refused by itself too.
 		_ = players[part.Kind](ctx, r, part)
 	}

@@ -16,7 +16,9 @@ type Rival struct {
 	API     kube.API
 	History *model.History
 	Schemas Schemas
-	pen     pen
+	// Late is the given object that the run has begun without, or nil.
+	Late *kube.Object
+	pen  pen
 	// draft, if set, takes the edits in place of the server.
 	draft *kube.Object
 }
@@ -43,6 +45,8 @@ var players = map[terms.MoveKind]func(context.Context, *Rival, model.Move) error
 var variantPlayers = map[string]func(context.Context, *Rival, model.Move) error{
 	model.Foreground: playCascade,
 	model.Orphan:     playCascade,
+	model.AsUser:     playCascade,
+	model.Late:       playLate,
 	sameManager:      playSameManager,
 	lookAlike:        playLookAlike,
 }

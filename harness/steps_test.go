@@ -1,0 +1,78 @@
+package harness_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/racer/racer/harness"
+	engine "github.com/racer/racer/internal/search"
+	"github.com/racer/racer/reports"
+)
+
+func countedResize(size string, made *atomic.Int32) harness.Step {
+	return harness.Step{Name: "make it " + size, Do: func(ctx context.Context, env *harness.Env) error {
+		made.Add(1)
+		web := &corev1.ConfigMap{}
+		if err := env.APIReader.Get(ctx, webKey, web); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		web.Data["size"] = size
+		return env.Client.Update(ctx, web)
+	}}
+}
+
+func TestALaterStepIsRacedWithoutRunningTheEarlierOnesAgain(t *testing.T) {
+	defer engine.AsIfLarge()()
+	var first, second atomic.Int32
+	scenario := mirror{}.scenario("web")
+	// The second step leads to another line: that of a new child.
+	scenario.OnlyMoves, scenario.Steps = movesOf(reports.MoveDelete, reports.MoveServerError, reports.MoveCrash), []harness.Step{
+		countedResize("large", &first),
+		{Name: "add another", Do: func(ctx context.Context, env *harness.Env) error {
+			second.Add(1)
+			return env.Client.Create(ctx, configMap("other"))
+		}},
+	}
+	alone := scenario
+	alone.Steps = alone.Steps[:1]
+	wantKinds(t, explore(t, alone, harness.WithProcesses(harness.Off)))
+	own := first.Swap(0)
+	wantKinds(t, explore(t, scenario, harness.WithProcesses(harness.Off)))
+	if again := first.Load() - own; 2*again > second.Load() {
+		t.Errorf("the first step was made %d more times for the %d runs of the second", again, second.Load())
+	}
+}
+
+func TestAStepThatRepeatsAnEarlierOneCostsLittle(t *testing.T) {
+	defer engine.AsIfLarge()()
+	search := func(sizes ...string) int {
+		scenario := mirror{}.scenario("web")
+		for _, size := range sizes {
+			scenario.Steps = append(scenario.Steps, countedResize(size, new(atomic.Int32)))
+		}
+		result := explore(t, scenario)
+		wantKinds(t, result)
+		return result.Schedules
+	}
+	if one, four := search("large"), search("large", "tiny", "huge", "small"); 2*four > 3*one {
+		t.Errorf("one step takes %d schedules, and four like ones %d", one, four)
+	}
+}
+
+func TestAFindingAfterACheckpointIsToldFromTheStart(t *testing.T) {
+	defer engine.AsIfLarge()()
+	scenario := mirror{unwatched: true}.scenario("web")
+	scenario.Steps = []harness.Step{countedResize("large", new(atomic.Int32))}
+	for _, processes := range []harness.Switch{harness.Off, harness.On} {
+		t.Run(map[harness.Switch]string{harness.Off: "here", harness.On: "in workers"}[processes], func(t *testing.T) {
+			result := explore(t, scenario, harness.WithProcesses(processes))
+			if wantKinds(t, result, reports.NotWoken); len(result.Findings[0].Attempts) != 1 {
+				t.Errorf("want one life of the manager:\n%s", result)
+			}
+		})
+	}
+}

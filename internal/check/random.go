@@ -1,0 +1,76 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/racer/racer/internal/fieldpath"
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+)
+
+// A random value is masked, but keeps its identity: a password that is made twice differs from one that is made once.
+
+// randomField is one field of the objects that have a name, or a generated one like it.
+type randomField struct {
+	family kube.Ref
+	name   string
+}
+
+// remadeValues are those that the subject has given a field of one object, after the first.
+type remadeValues struct {
+	count int
+	// last is the call that stored the last of them, as difference.
+	last       *model.Step
+	ref        kube.Ref
+	difference fieldpath.Difference
+}
+
+// opaque matches a string that could be a password, a key or an ID, and is no number, message or masked time.
+var opaque = regexp.MustCompile(`^"[^\s<]{8,}"$`)
+
+// randomValuesRemade returns the fields in which the subject replaced a random value of its own by a new one.
+func randomValuesRemade(h *model.Masked) map[randomField]remadeValues {
+	type value struct {
+		uid        types.UID
+		name, text string
+	}
+	remade, made := map[randomField]remadeValues{}, map[value]bool{}
+	for _, step := range h.Steps {
+		for _, change := range step.Changes {
+			if !step.BySubject() || change.After == nil || !h.Mask.HasVarying(change.Ref) || h.Ignores(change.Ref) {
+				continue
+			}
+			family, _ := model.Family(change.Ref)
+			for _, d := range fieldpath.Diff(model.Content(change.Before, h.StableText), model.Content(change.After, h.StableText)) {
+				old, next := value{change.After.GetUID(), d.Name, d.Before}, value{change.After.GetUID(), d.Name, d.After}
+				if !h.Mask.Varying(change.Ref, d.Path) || h.Mask.Ignore.Field(change.Ref, change.After, d.Path) || !opaque.MatchString(d.After) || strings.Trim(d.After, `"0123456789`) == "" {
+					continue
+				}
+				if field := (randomField{family, d.Name}); made[old] && !made[next] && step.Index >= h.RaceFrom {
+					remade[field] = remadeValues{remade[field].count + 1, step, change.Ref, d}
+				}
+				made[next] = true
+			}
+		}
+	}
+	return remade
+}
+
+// randomnessBreaches returns one for each call.
+func randomnessBreaches(remade map[randomField]remadeValues, control *Control) (found []Breach) {
+	for _, values := range slices.SortedFunc(maps.Values(remade), func(a, b remadeValues) int {
+		return cmp.Or(a.last.Index-b.last.Index, cmp.Compare(a.difference.Name, b.difference.Name))
+	}) {
+		if len(found) == 0 || found[len(found)-1].Step != values.last {
+			found = append(found, Breach{Ground: Randomness, Ref: values.ref, Step: values.last, Control: control})
+		}
+		found[len(found)-1].Fields = append(found[len(found)-1].Fields, values.difference)
+	}
+	return found
+}

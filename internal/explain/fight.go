@@ -1,0 +1,81 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
+)
+
+// lastTurn returns the index of the step with which a controller that never settles begins its last round of writes.
+func (t *teller) lastTurn(about kube.Ref) int {
+	from := t.Cycle
+	// Where no state comes back, as with a counter, two writes show how it goes on.
+	for writes, i := 0, len(t.Steps)-1; from == 0 && i >= 0; i-- {
+		if step := t.Steps[i]; step.BySubject() && step.ChangeOf(about) != nil {
+			if writes++; writes == 3 {
+				from = i + 1
+			}
+		}
+	}
+	return from
+}
+
+func (t *teller) explainFight(f *Finding) string {
+	text := fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s.", f.Detail)
+	turn := t.Steps[t.lastTurn(f.Ref):]
+	var writes []string
+	for _, step := range turn {
+		if change := step.ChangeOf(f.Ref); change != nil && step.Number > 0 && len(writes) < maxListed {
+			writes = append(writes, fmt.Sprintf("step %d %s", step.Number, t.deed(change)))
+		}
+	}
+	if len(writes) == 0 {
+		return fmt.Sprintf("%s The last call was step %d.", text, f.Step.Number)
+	}
+	return fmt.Sprintf("%s On %s, %s.", text, f.Ref, strings.Join(writes, "; "))
+}
+
+func (t *teller) deed(change *model.Change) string {
+	switch {
+	case change.Before == nil:
+		return "creates it"
+	case change.Destroys():
+		return "deletes it"
+	}
+	fields := t.diff(change.Ref, change.Before, change.After)
+	switch {
+	case len(fields) == 0:
+		return "changes only a time or an order"
+	case fields[0].After == "":
+		return "removes " + fields[0].Path
+	}
+	return "sets " + describeField(fields[0].Path, fields[0].After)
+}
+
+// Stripping returns the note for a controller that removes, from an object that it made, an annotation that the rival added once it was quiet.
+// That may be meant, so it is no finding. It is empty for any other run.
+func Stripping(h *model.History) string {
+	if len(h.Schedule) != 1 || h.Schedule[0].Gap != (model.Gap{}) || h.Schedule[0].Move.Kind != terms.MoveEdit {
+		return ""
+	}
+	ref, added := h.Schedule[0].Move.Target, ""
+	for _, step := range h.Raced() {
+		change := step.ChangeOf(ref)
+		if change == nil || change.Before == nil || change.After == nil || h.OriginOf(change.Before).Actor != terms.Subject {
+			continue
+		}
+		before, after := change.Before.GetAnnotations(), change.After.GetAnnotations()
+		for key := range after {
+			if _, had := before[key]; !had && step.Move > 0 && strings.Contains(key, "rival-") {
+				added = key
+			}
+		}
+		if step.BySubject() && before[added] != "" && after[added] == "" {
+			return fmt.Sprintf("The %s removes others' annotations. If another controller keeps one there, the two will fight for ever.", callAt(step))
+		}
+	}
+	return ""
+}

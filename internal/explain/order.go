@@ -1,0 +1,51 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
+)
+
+func nameOrder(run *model.Masked, f *Finding) {
+	nameOutcome(run, f)
+	f.Kind, f.wrongWrite = terms.OrderDependent, false
+}
+
+// explainOrder gives both ends, since the usual order may be the harmful one.
+func (t *teller) explainOrder(f *Finding) string {
+	here, usually := "with "+t.describe(f, false), "with "+t.describe(f, true)
+	switch {
+	case len(f.Fields) > 0:
+	case t.Current(f.Ref) == nil:
+		here, usually = "up missing", "up there"
+	case f.Control.Current(f.Ref) == nil:
+		here, usually = "up there", "up missing"
+	default:
+		here, usually = "up deleted, or made again", "as it was"
+	}
+	return fmt.Sprintf("Here %s goes later than usual, and %s ends %s. In the usual order it ends %s. A cluster can have either order, and either end may be the wrong one.",
+		t.deferredWork(), f.Ref, here, usually)
+}
+
+func (t *teller) deferredWork() string {
+	gap := t.Schedule[0].Gap
+	step := t.Last(func(s *model.Step) bool { return s.Actor == terms.Subject && s.Gap == gap })
+	switch {
+	case step == nil:
+		return "the reconcile of " + gap.Object.String()
+	case step.Informer:
+		return "the sync of the handlers for " + gap.Object.Kind
+	}
+	if r := t.ReconcileOf(step); r != nil {
+		return fmt.Sprintf("the %s controller's reconcile of %s, which begins in step %d,", r.Controller, t.text(r.Request), step.Number)
+	}
+	return fmt.Sprintf("the work that begins in step %d", step.Number)
+}
+
+func adviseOnOrder(e *Evidence, _ *model.Step) string {
+	if e.Finding.Kind != terms.OrderDependent {
+		return ""
+	}
+	return "have each reconcile decide from what is stored, whatever ran before it: give each field one writer, or wait for what it needs and look again when that changes."
+}

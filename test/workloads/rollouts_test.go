@@ -2,6 +2,7 @@ package workloads_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +28,8 @@ func TestTheRealControllersPassThroughEachState(t *testing.T) {
 				ours, theirs := workloadtest.NewStage(t, fake, rollout.Name), workloadtest.NewStage(t, cluster, rollout.Name)
 				ours.Slow, theirs.Slow = true, true
 				for i, change := range rollout.Changes {
+					// Of two pods on a node, a DaemonSet's status counts the older, by a timestamp in whole seconds.
+					<-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 					change(ours)
 					change(theirs)
 					for n, state := range ours.States() {
@@ -41,10 +44,13 @@ func TestTheRealControllersPassThroughEachState(t *testing.T) {
 	}))
 }
 
+// anyProgress hides a reason that depends on whether the real controller's cache had shown its new ReplicaSet.
+var anyProgress = strings.NewReplacer("NewReplicaSetCreated", "ReplicaSetUpdated", "FoundNewReplicaSet", "ReplicaSetUpdated")
+
 // passThrough waits for a state, and then starts or stops the next pod. It returns how the last state seen differs.
 func passThrough(s workloadtest.Stage, want string) (diff string) {
 	err := wait.PollUntilContextTimeout(s.T.Context(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		diff = cmp.Diff(want, s.Summary())
+		diff = cmp.Diff(anyProgress.Replace(want), anyProgress.Replace(s.Summary()))
 		later, idle := standInForMachines(s)
 		// A controller may write to the pod first. The next round tries again.
 		return diff == "" && idle && (len(later) == 0 || s.API.Call(ctx, later[0].Request) == nil), nil

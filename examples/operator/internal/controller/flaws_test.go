@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,4 +84,27 @@ func (c anyGeneration) Update(ctx context.Context, o client.Object, options ...c
 		d.Status.ObservedGeneration = d.Generation
 	}
 	return err
+}
+
+// Nothing may be bought with findings: the default search shows each cause that the exhaustive one does.
+func TestTheDefaultSearchFindsWhatTheExhaustiveOneDoes(t *testing.T) {
+	flawed := withClient(newContent(), func(c client.Client) client.Client { return deleteByName{c} })
+	flawed.Checks, flawed.OnlyMoves = nil, []reports.MoveKind{reports.MoveRecreateStranger, reports.MoveDisown, reports.MoveServerError}
+	var ids [2][]string
+	for i, options := range [][]harness.Option{nil, {harness.WithExhaustive()}} {
+		result, err := harness.Explore(t.Context(), flawed, options...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if i == 0 && result.Coverage.Represented == 0 {
+			t.Error("no schedule stood in for another")
+		}
+		for _, finding := range result.Findings {
+			ids[i] = append(ids[i], finding.ID)
+		}
+		slices.Sort(ids[i])
+	}
+	if len(ids[0]) == 0 || !slices.Equal(ids[0], ids[1]) {
+		t.Errorf("by default %q, and exhaustively %q", ids[0], ids[1])
+	}
 }

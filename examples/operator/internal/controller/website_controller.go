@@ -20,7 +20,7 @@ import (
 	webv1 "github.com/racer/racer/examples/operator/api/v1"
 )
 
-// finalizer holds a Website until it is out of the directory.
+// finalizer holds a Website until it is out of the directory and the DNS.
 const finalizer = "web.example.com/directory"
 
 // WebsiteReconciler gives each Website a page, a Deployment and an entry in the directory.
@@ -29,6 +29,8 @@ type WebsiteReconciler struct {
 	APIReader client.Reader
 	Scheme    *runtime.Scheme
 	Recorder  events.EventRecorder
+	// DNS is optional.
+	DNS DNS
 }
 
 // +kubebuilder:rbac:groups=web.example.com,resources=websites,verbs=get;list;watch;update
@@ -56,7 +58,7 @@ func (r *WebsiteReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	switch err := r.Get(ctx, req.NamespacedName, site); {
 	case apierrors.IsNotFound(err):
 		// A pass on a stale copy can list a site again after its finalizer has gone.
-		return ctrl.Result{}, r.setEntry(ctx, req.NamespacedName, "")
+		return ctrl.Result{}, r.withdraw(ctx, req.NamespacedName)
 	case err != nil:
 		return ctrl.Result{}, err
 	case !site.DeletionTimestamp.IsZero():
@@ -82,7 +84,7 @@ func (r *WebsiteReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 
 // publish reports whether every replica serves the current page.
 func (r *WebsiteReconciler) publish(ctx context.Context, site *webv1.Website) (ready bool, err error) {
-	if err := r.setEntry(ctx, client.ObjectKeyFromObject(site), "/"+site.Name); err != nil {
+	if err := r.announce(ctx, client.ObjectKeyFromObject(site)); err != nil {
 		return false, err
 	}
 	if err := r.ensurePage(ctx, site); err != nil {
@@ -96,7 +98,7 @@ func (r *WebsiteReconciler) publish(ctx context.Context, site *webv1.Website) (r
 }
 
 func (r *WebsiteReconciler) finalize(ctx context.Context, site *webv1.Website) error {
-	if err := r.setEntry(ctx, client.ObjectKeyFromObject(site), ""); err != nil {
+	if err := r.withdraw(ctx, client.ObjectKeyFromObject(site)); err != nil {
 		return err
 	}
 	if !controllerutil.RemoveFinalizer(site, finalizer) {

@@ -62,8 +62,8 @@ func newBuild(ctx context.Context, checkout, scratch string) (*build, error) {
 	return &build{checkout: checkout, dir: dir}, nil
 }
 
-func (b *build) workload(ctx context.Context, name string, size, rounds int) (measurement, error) {
-	return measure(ctx, ".", filepath.Join(b.dir, "workload"), "-size", strconv.Itoa(size), "-rounds", strconv.Itoa(rounds), name)
+func (b *build) workload(ctx context.Context, name string, size, rounds int, flags ...string) (measurement, error) {
+	return measure(ctx, ".", filepath.Join(b.dir, "workload"), append(flags, "-size", strconv.Itoa(size), "-rounds", strconv.Itoa(rounds), name)...)
 }
 
 // repeated is workload, less the CPU time that it takes to start and end the process, and envtest's servers.

@@ -34,7 +34,7 @@ func run(only, against string, limit time.Duration) error {
 	if err != nil {
 		return fmt.Errorf("-only: %w", err)
 	}
-	names := []string{perSchedule, perPass}
+	names := []string{perSchedule, perPass, twoWorkers}
 	for _, s := range searches {
 		names = append(names, s.name)
 	}
@@ -58,6 +58,9 @@ func run(only, against string, limit time.Duration) error {
 		return err
 	}
 	err = b.printSearches(ctx, slices.DeleteFunc(slices.Clone(searches), func(s search) bool { return !picked.MatchString(s.name) }))
+	if picked.MatchString(twoWorkers) {
+		err = errors.Join(err, b.printWorkers(ctx))
+	}
 	if picked.MatchString(perPass) {
 		err = errors.Join(err, b.printPass(ctx))
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -43,8 +44,9 @@ var searches = []search{
 	searchOf("apply", 1), searchOf("apply", 10),
 	searchOf("update", 1), searchOf("update", 10),
 	searchOf("reconciler", 1), searchOf("reconciler", 10), grown("reconciler", 10, 100),
+	searchOf("resources", 20), grown("resources", 20, 200),
 	searchOf("keys", 500),
-	{name: "operator", oursOnly: true, measure: func(ctx context.Context, b *build) (measurement, error) { return b.operator(ctx) }},
+	{name: "operator", measure: func(ctx context.Context, b *build) (measurement, error) { return b.operator(ctx) }},
 }
 
 const otherCheckout = "  other checkout"
@@ -98,8 +100,9 @@ func (b bench) withinLimit(ctx context.Context, s search, in *build) (measuremen
 	return m, nil
 }
 
-// The names by which -only picks the other two tables.
+// The names by which -only picks the other tables.
 const (
+	twoWorkers  = "two-workers"
 	perPass     = "per-pass"
 	perSchedule = "per-schedule"
 )
@@ -146,6 +149,21 @@ func (b bench) printWays(ctx context.Context) error {
 			racers = m
 		}
 		fmt.Printf("%-18s %10d %8.1f %14.1f\n", way.workload, m.count/way.rounds, m.millisecondsEach(), m.millisecondsEach()/racers.millisecondsEach())
+	}
+	return nil
+}
+
+// printWorkers is the one table that goes by wall time, so it needs two idle cores.
+func (b bench) printWorkers(ctx context.Context) error {
+	fmt.Printf("\n%-18s %10s %8s\n", twoWorkers, "workers", "wall s")
+	var walls [2]time.Duration
+	for i := range walls {
+		began := time.Now()
+		if _, err := b.ours.workload(ctx, "resources", 50, 1, "-workers", strconv.Itoa(i+1)); err != nil {
+			return fmt.Errorf("%s: %w", twoWorkers, err)
+		}
+		walls[i] = time.Since(began)
+		fmt.Printf("%-18s %10d %8.2f  %.2f times the rate of one\n", "resources/50", i+1, walls[i].Seconds(), walls[0].Seconds()/walls[i].Seconds())
 	}
 	return nil
 }

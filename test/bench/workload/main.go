@@ -1,5 +1,5 @@
 // Command workload runs one thing that the benchmark measures, and prints how many schedules or passes that was.
-// It keeps to the API of the first release, so that it can be built against any later one.
+// It keeps to the API of release 68e6534, so that it can be built against any later one.
 package main
 
 import (
@@ -36,12 +36,15 @@ var workloads = map[string]workload{
 	"update":          searching(updating),
 	"reconciler":      searching(reconciling),
 	"keys":            searching(reconcilingKeys),
+	"resources":       searching(managing),
 	"unchanged":       countingPasses,
 	"readme-pruner":   searching(naivePruning),
 	"pruner":          searching(safePruning),
 	"stock-fake-loop": stockFakeLoop,
 	"envtest-loop":    envtestLoop,
 }
+
+var workers = flag.Int("workers", 1, "how many runs a search makes at once")
 
 func main() {
 	log.SetFlags(0)
@@ -73,12 +76,12 @@ func main() {
 	fmt.Println(count)
 }
 
-// searching runs the default search on one worker. One that is cut short or gives the wrong verdict measures nothing.
+// searching runs the default search. One that is cut short or gives the wrong verdict measures nothing.
 func searching(scenario func(size int) harness.Scenario) workload {
 	return func(ctx context.Context, size, rounds int) (fmt.Stringer, error) {
 		var count schedules
 		for range rounds {
-			result, err := harness.Explore(ctx, scenario(size), harness.WithWorkers(1))
+			result, err := harness.Explore(ctx, scenario(size), harness.WithWorkers(*workers))
 			if err != nil {
 				return nil, err
 			}

@@ -126,6 +126,51 @@ func TestAGivenObjectMayArriveLate(t *testing.T) {
 	wantKinds(t, again, reports.NotWoken)
 }
 
+func TestGivingUpOnAnObjectThatArrivesLateDependsOnTheOrder(t *testing.T) {
+	scenario := func(waits bool) harness.Scenario {
+		pod := &corev1.Pod{ObjectMeta: metaOf("web"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: "web"}}}}
+		return harness.Scenario{Given: given(pod, &corev1.Secret{ObjectMeta: metaOf("web")}), OnlyMoves: movesOf(reports.MoveCreate), NoWorkloads: true, Manager: func(mgr manager.Manager) error {
+			c := mgr.GetClient()
+			return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Watches(&corev1.Secret{}, &handler.EnqueueRequestForObject{}).
+				Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+					seen := &corev1.Pod{}
+					if err := c.Get(ctx, webKey, seen); err != nil || seen.Status.Phase != corev1.PodPending {
+						return reconcile.Result{}, client.IgnoreNotFound(err)
+					}
+					seen.Status.Phase = corev1.PodSucceeded
+					if err := c.Get(ctx, webKey, &corev1.Secret{}); err != nil && waits {
+						return reconcile.Result{}, nil
+					} else if err != nil {
+						seen.Status.Phase = corev1.PodFailed
+					}
+					return reconcile.Result{}, c.Status().Update(ctx, seen)
+				}))
+		}}
+	}
+	wantKinds(t, explore(t, scenario(true)))
+	result := explore(t, scenario(false))
+	wantKinds(t, result, reports.OrderDependent)
+	wantWords(t, result.String(), "the create of Secret default/web goes later", `status.phase = "Failed"`)
+}
+
+func TestWhichOfTwoLikeObjectsCameFirstDoesNotMatter(t *testing.T) {
+	wantKinds(t, explore(t, harness.Scenario{Given: given(configMap("blog"), configMap("web")), OnlyMoves: movesOf(reports.MoveDelete, reports.MoveShuffle), Manager: func(mgr manager.Manager) error {
+		c := mgr.GetClient()
+		return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).Complete(editing(c, func(ctx context.Context, site *corev1.ConfigMap) error {
+			seats, seat := &corev1.SecretList{}, "first"
+			if err := mgr.GetAPIReader().List(ctx, seats); err != nil || slices.ContainsFunc(seats.Items, func(s corev1.Secret) bool { return s.Name == site.Name }) {
+				return err
+			}
+			if slices.ContainsFunc(seats.Items, func(s corev1.Secret) bool { return s.Labels["seat"] == seat }) {
+				seat = "second"
+			}
+			own := &corev1.Secret{ObjectMeta: metaOf(site.Name)}
+			own.Labels = map[string]string{"seat": seat}
+			return errors.Join(controllerutil.SetControllerReference(site, own, c.Scheme()), c.Create(ctx, own))
+		}))
+	}}))
+}
+
 func TestCodeThatDrawsGetsTheSameVerdictEachTime(t *testing.T) {
 	scenario := func(live bool) harness.Scenario {
 		s := harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveStaleRead, reports.MoveServerError), NoWorkloads: true, NoGarbageCollector: true}

@@ -112,8 +112,9 @@ func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verd
 		v.compare(run, controls)
 		v.Breaches = append(v.Breaches, slices.Concat(skippedCleanup(run, controls.Undisturbed), missedEvents(run, controls.Undisturbed))...)
 		v.excuseStranger(run, controls.Undisturbed)
+		gaveUp := v.compareWithTimely(run, controls.Undisturbed)
 		v.excuseLikeObjects(run, controls.Others)
-		if Reordered(run.History, scenario) {
+		if gaveUp || Reordered(run.History, scenario) {
 			v.blameOrder()
 		}
 	}

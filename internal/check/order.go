@@ -3,6 +3,7 @@ package check
 import (
 	"iter"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,35 @@ func (v *Verdict) blameOrder() {
 			v.Breaches[i].Ground = Order
 		}
 	}
+}
+
+// compareWithTimely holds that an object which needs another by name fares as it does when that one is there from the start.
+// A control in which the subject also runs before the other has come would excuse its giving up.
+func (v *Verdict) compareWithTimely(run, undisturbed *model.Masked) (gaveUp bool) {
+	if len(v.Breaches) > 0 || undisturbed == nil || len(run.Schedule) != 1 || !run.Schedule.HasVariant(model.Late) || !run.Woken {
+		return false
+	}
+	late := run.Schedule[0].Move.Target
+	if run.Last(func(s *model.Step) bool { return s.BySubject() && s.Object == late && s.Status == http.StatusNotFound }) == nil ||
+		len(fieldpath.Diff(run.Leaves(late, run.Current(late)), undisturbed.Leaves(late, undisturbed.Current(late)))) > 0 {
+		return false
+	}
+	timely := []*pairing{pair(run, &Control{Masked: undisturbed, Name: "undisturbed", SeesAll: true}, nil)}
+	for _, ref := range run.Changed() {
+		if run.Initial(ref) == nil || run.Ignores(ref) {
+			continue
+		}
+		if b, _ := compareWith(run, ref, timely).judge(); b != nil && slices.ContainsFunc(b.Fields, tellsHealth) {
+			v.Breaches = append(v.Breaches, *b)
+		}
+	}
+	return len(v.Breaches) > 0
+}
+
+// tellsHealth leaves out counters and history, and a condition that only one run has come to set.
+func tellsHealth(d fieldpath.Difference) bool {
+	condition := d.Path.Below("status", "conditions") && d.Path.Last().Name == "status"
+	return d.Before != "" && d.After != "" && (condition || d.Path.Below("status", "phase") || d.Path.Below("status", "state"))
 }
 
 // excuseLikeObjects is the normal form for a controller that has a choice: it does not matter which of two like objects got what.

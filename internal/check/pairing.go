@@ -156,16 +156,24 @@ func alike(a *model.Masked, refA kube.Ref, inA *kube.Object, b *model.Masked, re
 		maps.EqualFunc(a.Leaves(refA, inA), b.Leaves(refB, inB), func(x, y fieldpath.Leaf) bool { return x.Value == y.Value })
 }
 
-// losesIdentity reports whether a stale read led the subject to destroy an object that the control
-// keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
+// losesIdentity reports whether a stale read, or a restart with no work left, led the subject to destroy an object that the
+// control keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
 func (p *pairing) losesIdentity(ref kube.Ref) bool {
 	destroys := func(s *model.Step) bool { return s.Deletes() && s.ChangeOf(ref) != nil && s.Move == 0 }
 	if !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) || p.Last(destroys) != nil && !p.Halved {
 		return false
 	}
 	deletion := p.run.Last(destroys)
-	return deletion != nil && deletion.BySubject() &&
-		slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool { return s.SameWork(deletion) && s.View != nil })
+	return deletion != nil && deletion.BySubject() && slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool {
+		return s.SameWork(deletion) && s.View != nil || s.Fault == terms.MoveCrash && p.isDoneBefore(s)
+	})
+}
+
+// isDoneBefore reports whether the run stood before that step as the control ends. Half-done work may rightly be begun again.
+func (p *pairing) isDoneBefore(step *model.Step) bool {
+	return !slices.ContainsFunc(p.Changed(), func(ref kube.Ref) bool {
+		return !p.Ignores(ref) && !alike(p.run, ref, p.run.Before(step.Index, ref), p.Masked, ref, p.Current(ref))
+	})
 }
 
 // stateful are the kinds that stand for running processes or for data.

@@ -62,15 +62,17 @@ func randomValuesRemade(h *model.Masked) map[randomField]remadeValues {
 	return remade
 }
 
-// randomnessBreaches returns one for each call.
+// randomnessBreaches returns the first call that replaced a value. Later ones mostly pass the new value on.
 func randomnessBreaches(remade map[randomField]remadeValues, control *Control) (found []Breach) {
 	for _, values := range slices.SortedFunc(maps.Values(remade), func(a, b remadeValues) int {
 		return cmp.Or(a.last.Index-b.last.Index, cmp.Compare(a.difference.Name, b.difference.Name))
 	}) {
-		if len(found) == 0 || found[len(found)-1].Step != values.last {
-			found = append(found, Breach{Ground: Randomness, Ref: values.ref, Step: values.last, Control: control})
+		if len(found) == 0 {
+			found = []Breach{{Ground: Randomness, Ref: values.ref, Step: values.last, Control: control}}
 		}
-		found[len(found)-1].Fields = append(found[len(found)-1].Fields, values.difference)
+		if found[0].Step == values.last {
+			found[0].Fields = append(found[0].Fields, values.difference)
+		}
 	}
 	return found
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
 )
 
 // excuseStranger is the rule of authorship for a rival that takes away what the subject relies on: its finalizer, which
@@ -19,7 +20,7 @@ func (v *Verdict) excuseStranger(run, undisturbed *model.Masked) {
 	for ref, steps := range movesByTarget(run.History) {
 		released, disowned := losesFinalizer(run.History, undisturbed, ref, steps), losesController(run, undisturbed, ref)
 		v.excuse(ByAuthorship, func(b Breach) bool {
-			stale := b.Ground == Sleep || b.Ref != ref && b.isUndone(run) && b.Ground == Outcome && b.Comparison.Damage == Altered
+			stale := b.Ground == Sleep && !readAsItEnds(run.History, ref) || b.Ref != ref && b.isUndone(run) && b.Ground == Outcome && b.Comparison.Damage == Altered
 			return released && b.Ref != ref && b.isUndone(run) || disowned && stale
 		})
 	}
@@ -91,4 +92,12 @@ func losesController(run, undisturbed *model.Masked, ref kube.Ref) bool {
 		usual, now := metav1.GetControllerOf(change.After), metav1.GetControllerOf(final)
 		return usual != nil && (now == nil || now.Name != usual.Name || now.Kind != usual.Kind)
 	})
+}
+
+// readAsItEnds reports whether the subject has read the object by name since it last changed, and so needed no event.
+func readAsItEnds(run *model.History, ref kube.Ref) bool {
+	last := run.Last(func(s *model.Step) bool {
+		return s.ChangeOf(ref) != nil || s.BySubject() && s.Verb == terms.Get && s.Object == ref && s.View == nil
+	})
+	return last != nil && last.ChangeOf(ref) == nil
 }

@@ -32,6 +32,8 @@ func (t *teller) deferredWork() string {
 	gap := t.Schedule[0].Gap
 	step := t.Last(func(s *model.Step) bool { return s.Actor == terms.Subject && s.Gap == gap })
 	switch {
+	case t.Schedule.HasVariant(model.Late):
+		return "the create of " + t.Schedule[0].Move.Target.String()
 	case step == nil:
 		return "the reconcile of " + gap.Object.String()
 	case step.Informer:

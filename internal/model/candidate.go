@@ -34,7 +34,7 @@ func (s Schedule) Takes() terms.Takes {
 			move = terms.TakesStranger
 		case kind == terms.MoveRecreate:
 			move = terms.TakesRecreate
-		case kind == terms.MoveDefer && d.Gap.IsCall():
+		case kind == terms.MoveDefer && d.Gap.IsCall() && s[0].Gap.Verb != terms.Deliver: // Else it only waits for its cache.
 			move = terms.TakesInstance
 		case kind == terms.MoveSlowPods:
 			move = terms.TakesNothing

@@ -131,6 +131,8 @@ func (s *search) followUps(run *sim.Run) []model.Departure {
 		lagging = last.Count == 0 && last.Variant == ""
 	case last.IsFault():
 		lagging = last.Kind == terms.MoveLostReply
+	case last.Kind == terms.MoveDefer && len(run.Schedule) == 1 && run.Schedule[0].Gap.Verb == terms.Deliver:
+		return catchUpsIn(run)
 	case last.Kind == terms.MoveDefer:
 		ordering = len(run.Schedule) == 1 && last.Variant == model.AtStart
 	}
@@ -172,4 +174,15 @@ func (s *search) followUps(run *sim.Run) []model.Departure {
 		}
 	}
 	return found
+}
+
+// catchUpsIn lets the cache catch up between two reads of one object in one reconcile, which waits for that.
+func catchUpsIn(run *sim.Run) []model.Departure {
+	stale := slices.DeleteFunc(slices.Clone(run.Raced()), func(s *model.Step) bool { return !s.BySubject() || !s.Local || s.View == nil })
+	for i, again := range stale {
+		if slices.ContainsFunc(stale[:i], func(s *model.Step) bool { return s.SameWork(again) && s.Object == again.Object }) {
+			return []model.Departure{{Gap: again.Gap, Move: model.Move{Kind: terms.MoveDefer}}}
+		}
+	}
+	return nil
 }

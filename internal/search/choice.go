@@ -13,6 +13,7 @@ import (
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/sim"
 	"github.com/racer/racer/internal/sim/faults"
+	"github.com/racer/racer/internal/terms"
 )
 
 // A subject can have a choice that is no race: the order of its reconciles, or a draw of its own. Its runs are then
@@ -47,12 +48,12 @@ func (c *controlSource) others(run *sim.Run) iter.Seq[*check.Control] {
 	}
 }
 
-// findOtherOrders returns the orders of a controller's reconciles in which the undisturbed run ends otherwise.
+// findOtherOrders returns the orders of a controller's reconciles, or of its lists, in which the undisturbed run ends otherwise.
 func (s *search) findOtherOrders(ctx context.Context, w *knownWorld) (found []model.Schedule) {
 	gaps, met := newGaps(s.scenario, w.undisturbed), map[class]bool{}
 	for _, c := range faults.Derive(s.scenario, w.undisturbed.History, w.undisturbed.Openings) {
 		order := model.Schedule{c.Departure}
-		if !order.Reorders() || len(met) == mostOrders {
+		if !order.Reorders() && !order.Has(terms.MoveShuffle) || len(met) == mostOrders {
 			continue
 		}
 		gap, _ := gaps.classOf(c)

@@ -19,6 +19,10 @@ func (s *Sim) mayHaveSlept() bool {
 		// This is the run that others are compared with.
 		return s.plan.Thorough
 	}
+	if s.Schedule.Has(terms.MoveRecreate) || s.Schedule.Has(terms.MoveRecreateStranger) {
+		// It may have read the new object, and taken it for the one that it remembers.
+		return true
+	}
 	keys := map[int]model.ReconcileKey{}
 	for _, r := range s.Reconciles {
 		keys[r.Thread] = r.ReconcileKey

@@ -1,0 +1,98 @@
+package harness_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/racer/racer/harness"
+	"github.com/racer/racer/reports"
+)
+
+func TestARestartWithNoWorkLeftDestroysNothing(t *testing.T) {
+	scenario := func(loads bool) harness.Scenario {
+		return harness.Scenario{Given: given(configMap("blog"), configMap("web")), OnlyMoves: movesOf(reports.MoveCrash), Manager: func(mgr manager.Manager) error {
+			var wanted []string
+			if loads {
+				wanted = []string{"blog", "web"}
+			}
+			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(editing(mgr.GetClient(), func(ctx context.Context, site *corev1.ConfigMap) error {
+				proxy := harness.Outside(ctx, "proxy")
+				wanted, site.Data["served"] = append(wanted, site.Name), "yes"
+				served, err := proxy.List()
+				for _, name := range served {
+					if !slices.Contains(wanted, name) && err == nil {
+						err = proxy.Delete(name)
+					}
+				}
+				if err != nil {
+					return err
+				}
+				return proxy.Put(site.Name, 80)
+			}))
+		}}
+	}
+	wantKinds(t, explore(t, scenario(true)))
+	wantKinds(t, explore(t, scenario(false)), reports.DeletedUnowned)
+}
+
+func TestACacheMayCatchUpBetweenTwoReads(t *testing.T) {
+	scenario := func(keeps bool) harness.Scenario {
+		return harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveDefer), Manager: func(mgr manager.Manager) error {
+			c := mgr.GetClient()
+			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Watches(&corev1.Secret{}, &handler.EnqueueRequestForObject{}).
+				Complete(editing(c, func(ctx context.Context, web *corev1.ConfigMap) error {
+					secret := &corev1.Secret{ObjectMeta: metaOf("web")}
+					if web.Data["secret"] = "web"; !apierrors.IsNotFound(c.Get(ctx, webKey, secret)) {
+						return nil
+					}
+					_, err := controllerutil.CreateOrUpdate(ctx, c, secret, func() error {
+						if !keeps || secret.Data == nil {
+							secret.Data = map[string][]byte{"password": []byte(uuid.NewUUID())}
+						}
+						return nil
+					})
+					return err
+				}))
+		}}
+	}
+	wantKinds(t, explore(t, scenario(true)))
+	result := explore(t, scenario(false))
+	if wantKinds(t, result, reports.LostWrite); result.Findings[0].Takes != reports.TakesFault {
+		t.Errorf("a stale read is enough:\n%s", result)
+	}
+}
+
+func TestWhatIsRememberedByNameMustNotPassToASuccessor(t *testing.T) {
+	scenario := func(byUID bool) harness.Scenario {
+		return harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveRecreateStranger), Manager: func(mgr manager.Manager) error {
+			c, checked := mgr.GetClient(), map[string]bool{}
+			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Watches(&corev1.Secret{}, &handler.EnqueueRequestForObject{}).
+				Complete(editing(c, func(ctx context.Context, web *corev1.ConfigMap) error {
+					secret := &corev1.Secret{ObjectMeta: metaOf("web")}
+					key := func() string { return map[bool]string{true: string(secret.UID), false: secret.Name}[byUID] }
+					_, err := controllerutil.CreateOrUpdate(ctx, c, secret, func() error {
+						if checked[key()] {
+							return nil
+						}
+						secret.Labels = map[string]string{"checked": "yes"}
+						return controllerutil.SetControllerReference(web, secret, c.Scheme())
+					})
+					checked[key()] = err == nil
+					return err
+				}))
+		}}
+	}
+	wantKinds(t, explore(t, scenario(true)))
+	if result := explore(t, scenario(false)); result.Verdict != reports.Violated {
+		t.Errorf("want a finding:\n%s", result)
+	}
+}

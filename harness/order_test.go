@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -212,6 +213,20 @@ func TestAFightIsToldByOneTurnOfItsCycle(t *testing.T) {
 	if steps := result.Findings[0].Steps; len(steps) > 10 {
 		t.Errorf("want one turn:\n%s", result)
 	}
+}
+
+func TestAReconcileThatComesBackAtOnceIsCutShort(t *testing.T) {
+	scenario := func(pause time.Duration) harness.Scenario {
+		return harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveServerError), Manager: func(mgr manager.Manager) error {
+			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).
+				Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+					err := mgr.GetClient().Create(ctx, &corev1.Secret{ObjectMeta: metaOf("web")})
+					return reconcile.Result{RequeueAfter: pause}, client.IgnoreAlreadyExists(err)
+				}))
+		}}
+	}
+	wantKinds(t, explore(t, scenario(10*time.Millisecond)))
+	wantWords(t, explore(t, scenario(time.Nanosecond)).String(), "again and again with no pause")
 }
 
 func TestStrippingOthersAnnotationsIsANote(t *testing.T) {

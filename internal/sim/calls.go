@@ -144,7 +144,9 @@ func (c *calls) serve(m *member, q *gate.Request, contested bool) {
 		c.noteWrite(step)
 	}
 	if m.resident() {
-		c.cluster.noteCall(step)
+		if c.cluster.noteCall(step); c.time.spins(step) {
+			c.end(model.Looped, "the subject does the same again and again with no pause, and changes nothing; "+c.last())
+		}
 		if len(step.Changes) > 0 {
 			if ending, detail := m.Ending(); ending > model.Failed {
 				c.end(ending, detail)

@@ -25,6 +25,7 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 	}
 	careful, locks := habits.Careful() || !habits.Known, habits.Locks
 	for {
+		stalled := w.stalled
 		run, err := w.run(ctx, world, plan, careful, locks)
 		frozen, _ := errors.AsType[*clock.FrozenError](err)
 		code, _ := errors.AsType[*CodeError](err)
@@ -35,6 +36,8 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 		case errors.Is(err, clock.ErrLocked) && !careful:
 			habits.TakeCare()
 			careful = true
+		case errors.Is(err, clock.ErrLocked) && !stalled:
+			w.stalled = true
 		case frozen != nil && frozen.ByLock && !locks:
 			// A worker sleeps with a lock that another wants, so none may begin until the last has returned.
 			locks = true
@@ -79,6 +82,9 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 		}
 		if world.Habits.Careful() {
 			bubble.ExpectLocks()
+			if !locks && !w.stalled {
+				bubble.LocksAreFree = func() bool { return w.current.Load().holdsNothing() }
+			}
 		}
 		on = bubble
 	}
@@ -104,6 +110,11 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	w.previous = previous{world: world, history: h, seedings: w.Cluster.Seedings()}
 	s.result.Unsupported = w.Cluster.Unsupported()
 	return s.result, nil
+}
+
+// holdsNothing reports whether no call or reconcile is under way that could have a lock. A lost bubble would keep that for good.
+func (s *Sim) holdsNothing() bool {
+	return len(s.calls.parked) == 0 && !s.subjects.some(func(m *member) bool { return m.task != nil && (!m.resident() || len(m.task.reconciles) > 0) })
 }
 
 // startOf returns when a run in virtual time begins. On the fake that is just after the world was stored,
@@ -238,6 +249,7 @@ func (s *Sim) close() error {
 	s.subjects.stopAll()
 	if bubble, ok := s.clock.(*clock.Bubble); ok && bubble.NeedsCare() {
 		s.world.Habits.TakeCare()
+		s.worker.stalled = s.worker.stalled || bubble.Lost()
 	}
 	s.clock.Close()
 	broken := s.gate.End()

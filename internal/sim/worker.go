@@ -26,6 +26,8 @@ type Worker struct {
 	members  map[gate.Caller]*subject.Access
 	hooks    map[terms.Actor]*subject.Access
 	previous previous
+	// stalled is set once the subjects have kept virtual time from passing while none of their calls was held.
+	stalled bool
 	// current is the run under way.
 	current atomic.Pointer[Sim]
 	// seeding is set to the time of the world that is being stored.

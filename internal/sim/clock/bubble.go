@@ -37,6 +37,8 @@ type Bubble struct {
 	resting bool
 	// met is set once a goroutine was found waiting for a lock or a socket.
 	met bool
+	// LocksAreFree, if set, tells that no goroutine is likely to wait for a lock, which spares a Wait its goroutineDump. If one does, the bubble is lost.
+	LocksAreFree func() bool
 	// now is in Unix nanoseconds. It moves only during a Wait.
 	now atomic.Int64
 
@@ -157,6 +159,9 @@ func holdsClock(members []goroutine) *goroutine {
 
 // Rest implements Clock.
 func (b *Bubble) Rest() error {
+	if b.lost {
+		return ErrLocked
+	}
 	if b.resting {
 		return nil
 	}
@@ -194,11 +199,14 @@ func (b *Bubble) Relax() { b.careful = b.met }
 // NeedsCare reports whether the subjects were seen to wait for a lock or a socket.
 func (b *Bubble) NeedsCare() bool { return b.met }
 
+// Lost reports whether virtual time has stopped for good.
+func (b *Bubble) Lost() bool { return b.lost }
+
 // Wait implements Clock.
 func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
 	const lockLooks = 20
 	b.resting = false
-	for looks, began := 0, time.Now(); b.careful; time.Sleep(time.Millisecond) {
+	for looks, began := 0, time.Now(); b.careful && (b.LocksAreFree == nil || !b.LocksAreFree()); time.Sleep(time.Millisecond) {
 		// A socket may yet answer.
 		members, err := awaitRest(b.members, &b.away)
 		if err != nil {

@@ -92,7 +92,5 @@ func TestWhatIsRememberedByNameMustNotPassToASuccessor(t *testing.T) {
 		}}
 	}
 	wantKinds(t, explore(t, scenario(true)))
-	if result := explore(t, scenario(false)); result.Verdict != reports.Violated {
-		t.Errorf("want a finding:\n%s", result)
-	}
+	wantWords(t, explore(t, scenario(false)).String(), "only with an empty memory")
 }

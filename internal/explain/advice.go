@@ -120,6 +120,8 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	switch missed := e.Finding.Missed.Changes[0].Ref; {
 	case kube.IsOutside(missed):
 		return fmt.Sprintf("nothing tells of a change in %s, so ask to be run again with RequeueAfter.", missed.Kind)
+	case check.ReadAsItEnds(e.Run.History, missed):
+		return fmt.Sprintf("the subject did read %s afterwards, but acts on it only with an empty memory. Keep the UID with what is remembered under a name, or let that expire.", missed)
 	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
 		return fmt.Sprintf("%s is watched, but this event did not queue what depends on it. Either a predicate drops it, or no handler maps it there: Owns goes by the controller reference alone.", missed.Kind)
 	default:

@@ -29,6 +29,6 @@ func kubeRay(crds string) []harness.Scenario {
 	return []harness.Scenario{
 		story("kuberay/create", "a RayCluster gets its Service, head and worker", s, nil, reports.Duplicated, reports.Unfinished),
 		story("kuberay/scale-down", "its worker group goes from one pod to none", s,
-			patch(cluster, `[{"op": "replace", "path": "/spec/workerGroupSpecs/0/replicas", "value": 0}]`), reports.DeletedUnowned, reports.DeletedReplacement),
+			patch(cluster, `[{"op": "replace", "path": "/spec/workerGroupSpecs/0/replicas", "value": 0}]`), reports.DeletedUnowned, reports.DeletedReplacement, reports.NotWoken),
 	}
 }

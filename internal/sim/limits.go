@@ -30,8 +30,6 @@ const (
 	// A controller that has changed the cluster this often, each time after a long pause, works by the clock and will not stop.
 	periodicRounds = 3
 	periodicPause  = 10 * time.Second
-	// longestSpin is how often a controller may do the same with no change and no pause.
-	longestSpin = 30
 	// longestBackOff is that of controller-runtime's queues.
 	longestBackOff = 1000 * time.Second
 	// probeInterval is how often a process is asked whether it is idle.

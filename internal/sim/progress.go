@@ -16,8 +16,7 @@ type progress struct {
 	polls   map[poll]int
 	// seen is the number of steps that have been looked at for changes.
 	seen int
-	// reconciled is the number of reconciles that had begun at the last change.
-	reconciled int
+	spin spin
 	// idle is how long the subjects have done nothing new, not counting what a process spent computing.
 	idle time.Duration
 	// news is when they last did, in real time, and wakeUps how often a pause was cut short since.
@@ -62,7 +61,7 @@ func (k *timekeeper) noteChanges() {
 		clear(k.repeats)
 		clear(k.polls)
 		k.stir()
-		k.worked, k.reconciled = k.clock.Now(), len(k.Reconciles)
+		k.worked, k.spin = k.clock.Now(), spin{}
 	}
 	k.seen = len(k.Steps)
 }
@@ -95,19 +94,6 @@ func (k *timekeeper) noteCall(caller *member, step *model.Step) {
 	k.noteChanges()
 }
 
-// spins reports whether one key has been reconciled, or one write refused, that often with no change and no pause, so that nothing else would ever get a turn.
-func (k *timekeeper) spins(step *model.Step) bool {
-	recent, passes := k.Reconciles[k.reconciled:], 0
-	if !k.virtual() || k.idle >= time.Millisecond || k.repeats[step.Alike()] < longestSpin {
-		return false
-	}
-	for _, r := range recent {
-		if r.ReconcileKey == recent[len(recent)-1].ReconcileKey {
-			passes++
-		}
-	}
-	return passes >= longestSpin || step.Writes() && !step.OK() && k.repeats[step.Alike()] >= longestSpin+len(recent)
-}
 
 // waits reports whether the member polls, or sits on a watch.
 func (k *timekeeper) waits(m *member) bool {

@@ -153,7 +153,15 @@ func TestCheck(t *testing.T) {
 	t.Run("without a precondition", func(t *testing.T) {
 		p.edit(t, children, ", ResourceVersion: &page.ResourceVersion", "")
 		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [disown]\n")
-		wantOne(t, p.result(t, 1, "check"), reports.DeletedUnowned, "send the resourceVersion")
+		whole, out := p.result(t, 1, "check"), t.TempDir()
+		wantOne(t, whole, reports.DeletedUnowned, "send the resourceVersion")
+		for _, shard := range []string{"0/2", "1/2"} {
+			run(t, p.dir, p.racer, "check", "--shard", shard, "--out", out)
+		}
+		merged := p.result(t, 1, "report", out)
+		if wantOne(t, merged, reports.DeletedUnowned, "depth 1 complete"); merged.Findings[0].ID != whole.Findings[0].ID || merged.Schedules != whole.Schedules {
+			t.Errorf("the shards give\n%s\nand one machine\n%s", merged, whole)
+		}
 	})
 
 	for _, c := range []struct {

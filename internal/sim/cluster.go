@@ -139,7 +139,7 @@ func (c *cluster) wholeTurn() {
 
 // progress lets the collector, the workloads or both finish their work.
 func (c *cluster) progress(collects, progresses bool) {
-	for taken := 0; c.failure == nil && (collects && c.collectOnce() || progresses && c.sendFirst(terms.Workloads, c.workloads())); taken++ {
+	for taken := 0; c.failure == nil && (collects && c.collectOnce() || progresses && c.sendAlike(c.workloads())); taken++ {
 		collects = collects || c.scenario.Collector
 		if taken == maxClusterSteps {
 			c.fail(errors.New("the garbage collector and the workloads do not come to an end"))
@@ -182,6 +182,27 @@ func (c *cluster) sendFirst(actor terms.Actor, requests []kube.Request) bool {
 		}
 	}
 	return false
+}
+
+// sendAlike is sendFirst, and goes on with the same request for other objects. A new plan for each would cost the square of their number.
+func (c *cluster) sendAlike(requests []kube.Request) bool {
+	from := len(c.Steps)
+	if !c.sendFirst(terms.Workloads, requests) {
+		return false
+	}
+	first := requests[0]
+	// Where there is a choice of nodes, each pod's depends on the last.
+	if len(c.Steps) > from+1 || first.Subresource == "binding" && len(c.KnownOfKind(nodeKind)) > 1 {
+		return true
+	}
+	sent := map[kube.Ref]bool{first.Ref: true}
+	for i, request := range requests {
+		if !sent[request.Ref] && request.Method == first.Method && request.Subresource == first.Subresource && kube.KindOf(request.Ref) == kube.KindOf(first.Ref) {
+			c.sendFirst(terms.Workloads, requests[i:i+1])
+		}
+		sent[request.Ref] = true
+	}
+	return true
 }
 
 func (c *cluster) garbage() []collector.Action { return collector.Pending(clusterView{c.Sim}) }

@@ -22,6 +22,8 @@ const (
 	stopWakeUps, expiryWakeUps = 3, 16
 )
 
+var nodeKind = schema.GroupKind{Kind: "Node"}
+
 // pace is how the workloads behave in a run, and what they have put off.
 type pace struct {
 	// slowSteps is how many are left.
@@ -70,7 +72,7 @@ func (c *cluster) workloads() []kube.Request { return c.work().Pending }
 func (c *cluster) work() workloads.Work {
 	work := workloads.Plan(clusterView{c.Sim}, workloads.Options{
 		Now: c.clock.Now(), Slow: c.slowSteps > 0, Timed: c.time.virtual(),
-		Nodeless: len(c.KnownOfKind(schema.GroupKind{Kind: "Node"})) == 0,
+		Nodeless: len(c.KnownOfKind(nodeKind)) == 0,
 		Fails:    c.fails, Stays: c.followsExpired, Unlisted: c.predatesRun,
 	})
 	for i := range work.Later {

@@ -121,7 +121,11 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	case kube.IsOutside(missed):
 		return fmt.Sprintf("nothing tells of a change in %s, so ask to be run again with RequeueAfter.", missed.Kind)
 	case check.ReadAsItEnds(e.Run.History, missed):
-		return fmt.Sprintf("the subject did read %s afterwards, but acts on it only with an empty memory. Keep the UID with what is remembered under a name, or let that expire.", missed)
+		remedy := "Bring what is remembered up to date with each change, or let it expire."
+		if e.Finding.Missed.Changes[0].Before == nil {
+			remedy = "Keep the UID with what is remembered under a name, or let that expire."
+		}
+		return fmt.Sprintf("the subject did read %s afterwards, but acts on it only with an empty memory. %s", missed, remedy)
 	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
 		return fmt.Sprintf("%s is watched, but this event did not queue what depends on it. Either a predicate drops it, or no handler maps it there: Owns goes by the controller reference alone.", missed.Kind)
 	default:
@@ -210,6 +214,10 @@ func adviseOnRevival(e *Evidence, _ *model.Step) string {
 		return ""
 	case f.Step.Stack.Through("controllerutil.CreateOr"):
 		return "CreateOrUpdate and CreateOrPatch create an object that is gone, as one that is being deleted soon is. Use Update or Patch on it, and take NotFound as done."
+	case len(f.Also) > 0 && e.Run.Last(func(s *model.Step) bool {
+		return s.Index < f.Step.Index && s.ChangeOf(f.Ref) != nil && s.Stack.Key() == f.Step.Stack.Key()
+	}) != nil:
+		return fmt.Sprintf("the same line made its predecessor, so to make it again may be meant. What goes wrong is that %s ends otherwise: let go of what was kept for the old object, by its UID.", f.Also[0].Ref)
 	case f.Step.Verb == terms.Create:
 		return "do not create an object that was read earlier and has gone since: take NotFound as its owner's decision."
 	}

@@ -41,7 +41,8 @@ func kueue(crds string) []harness.Scenario {
 		&api.LocalQueue{ObjectMeta: inDefault("team"), Spec: api.LocalQueueSpec{ClusterQueue: "shared"}},
 	}}
 	return []harness.Scenario{story("kueue/submit", "a Job is queued, admitted, run and finished", s,
-		func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, train.DeepCopy()) }, reports.Unfinished, reports.Resurrected)}
+		func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, train.DeepCopy()) },
+		reports.Unfinished, reports.Resurrected, reports.LostWrite, reports.WroteReplacement, reports.NotWoken)}
 }
 
 // setUpKueue registers the core controllers, the scheduler and the integration for Jobs.

@@ -58,7 +58,7 @@ type Scenario struct {
 	// Change runs in each run once the subject has settled, unraced. It might edit a
 	// spec or delete an object. What the subject does about that is raced.
 	Change func(ctx context.Context, env *Env) error
-	// Steps are several such changes. Each is made once the subject is quiet, and what follows each is raced.
+	// Steps are several such changes. Each is made once the subject is quiet, and what follows each is raced, as is the start.
 	Steps []Step
 	// Worlds generates more worlds to try, besides Given and Input if those are set.
 	Worlds *rapid.Generator[World]

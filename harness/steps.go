@@ -34,6 +34,7 @@ func (s *Scenario) compileSteps(spec *model.Scenario) {
 	if s.Change != nil {
 		names, code = append(names, "the Change"), append(code, bind(s.Change))
 	}
+	spec.RacesStart = len(s.Steps) > 0
 	for _, step := range s.Steps {
 		names, code = append(names, step.Name), append(code, bind(step.Do))
 	}

@@ -28,14 +28,14 @@ func countedResize(size string, made *atomic.Int32) harness.Step {
 func TestALaterStepIsRacedWithoutRunningTheEarlierOnesAgain(t *testing.T) {
 	defer engine.AsIfLarge()()
 	var first, second atomic.Int32
-	scenario := mirror{}.scenario("web")
-	// The second step leads to another line: that of a new child.
+	scenario := mirror{}.scenario()
+	// The second step leads to another line: that of an update.
 	scenario.OnlyMoves, scenario.Steps = movesOf(reports.MoveDelete, reports.MoveServerError, reports.MoveCrash), []harness.Step{
-		countedResize("large", &first),
-		{Name: "add another", Do: func(ctx context.Context, env *harness.Env) error {
-			second.Add(1)
-			return env.Client.Create(ctx, configMap("other"))
+		{Name: "create it", Do: func(ctx context.Context, env *harness.Env) error {
+			first.Add(1)
+			return env.Client.Create(ctx, configMap("web"))
 		}},
+		countedResize("large", &second),
 	}
 	alone := scenario
 	alone.Steps = alone.Steps[:1]
@@ -74,5 +74,22 @@ func TestAFindingAfterACheckpointIsToldFromTheStart(t *testing.T) {
 				t.Errorf("want one life of the manager:\n%s", result)
 			}
 		})
+	}
+}
+
+func TestTheStartIsRacedBesideTheSteps(t *testing.T) {
+	scenario := mirror{generated: true}.scenario("web")
+	scenario.OnlyMoves, scenario.Steps = movesOf(reports.MoveDefer), []harness.Step{countedResize("large", new(atomic.Int32))}
+	result := explore(t, scenario)
+	wantKinds(t, result, reports.Duplicated)
+	again, err := harness.Replay(t.Context(), scenario, result.Trace(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantKinds(t, again, reports.Duplicated)
+
+	scenario.Steps, scenario.Change = nil, scenario.Steps[0].Do
+	if changed := explore(t, scenario); len(changed.Findings) > 0 {
+		t.Errorf("the start before a Change is not raced:\n%s", changed)
 	}
 }

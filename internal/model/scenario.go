@@ -34,6 +34,8 @@ type Scenario struct {
 	Reset func()
 	// StepsInInput is set if a world's input describes its steps, and so cannot be shrunk.
 	StepsInInput bool
+	// RacesStart is set if what the subject does before the first step is raced too.
+	RacesStart bool
 
 	Scheme *runtime.Scheme
 	// CRDs are stored in traces. Implied ones follow from the scheme, and are not.

@@ -97,7 +97,7 @@ func openCase(ctx context.Context, scenario *model.Scenario, stored *reports.Cas
 // adoptCase gives the scenario the CRDs and switches that the case needs, and returns its world.
 func adoptCase(scenario *model.Scenario, stored *reports.Case, plan model.Schedule) (model.World, error) {
 	world := model.World{Own: stored.Own, Input: stored.Input, Name: stored.World, Steps: stored.Steps}
-	if len(world.Steps) == 0 && scenario.Plain != nil {
+	if len(world.Steps) == 0 && scenario.Plain != nil && !scenario.RacesStart {
 		// Older traces do not name the Change.
 		world.Steps = scenario.Plain.Steps
 	}

@@ -59,9 +59,11 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	})
 	var fit []*knownWorld
 	for i := 0; i < len(wholes) && err == nil; i++ {
-		var admitted []*knownWorld
-		admitted, err = s.admitSteps(ctx, wholes[i], prepared[i])
-		if fit = append(fit, admitted...); refused[i] != nil {
+		var start, admitted []*knownWorld
+		if start, err = s.admitStart(ctx, wholes[i], first.stored.Habits); err == nil {
+			admitted, err = s.admitSteps(ctx, wholes[i], prepared[i])
+		}
+		if fit = slices.Concat(fit, start, admitted); refused[i] != nil {
 			s.tally.trouble(prepared[i][0].label(false) + "the step " + refused[i].Error())
 		}
 	}
@@ -69,6 +71,21 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 		err = s.runner.Each(len(fit), func(i int) error { return s.tryResuming(ctx, fit[i]) })
 	}
 	return fit, err
+}
+
+// admitStart returns the world before its first step, if that is to be raced and the subject has work in it.
+func (s *search) admitStart(ctx context.Context, whole model.World, habits *sim.Habits) ([]*knownWorld, error) {
+	if !s.scenario.RacesStart {
+		return nil, nil
+	}
+	w, err := s.prepareAfter(ctx, habits, upTo(whole, 0), s.options.Generated, runner.Undisturbed)
+	if err != nil || deedsOf(w.undisturbed.Raced()).Len() == 0 {
+		return nil, err
+	}
+	if admitted, err := s.admit(ctx, w); !admitted {
+		return nil, err
+	}
+	return []*knownWorld{w}, nil
 }
 
 // upTo returns the world with no more than that many of its steps.

@@ -79,7 +79,28 @@ func (s *shelf) choose(existing map[kube.Ref]bool) ([][]*sample, error) {
 	if len(lacking) > 0 {
 		s.note("found no sample of %s", strings.Join(lacking, ", "))
 	}
-	return groups, nil
+	return joinNamed(groups), nil
+}
+
+// joinNamed gives the last sample of a named file the others of that file which refer to the same objects, so that they meet.
+func joinNamed(groups [][]*sample) [][]*sample {
+	for i, group := range slices.Backward(groups) {
+		own := group[len(group)-1]
+		related := func(other []*sample) bool {
+			return other[len(other)-1].file == own.file && slices.ContainsFunc(other, func(one *sample) bool { return slices.Contains(group, one) })
+		}
+		if own.source != namedFile || slices.ContainsFunc(groups[i+1:], related) {
+			continue
+		}
+		var before []*sample
+		for _, one := range slices.Concat(append(filter(groups[:i], related), group[:len(group)-1])...) {
+			if one != own && !slices.Contains(before, one) {
+				before = append(before, one)
+			}
+		}
+		groups[i] = append(before, own)
+	}
+	return groups
 }
 
 func (p *Project) note(format string, args ...any) {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,6 +71,21 @@ func TestSamplesThatReferToEachOther(t *testing.T) {
 		given = append(given, kube.RefOf(o.Unstructured).String())
 	}
 	same(t, given, []string{"Namespace team", "Secret team/s"})
+}
+
+func TestSamplesOfANamedFileThatShareAnObjectMeet(t *testing.T) {
+	p := find(t, files{
+		"deploy/crd.yaml": crd("Widget", anything) + "\n---\n" + crd("WidgetTemplate", anything), "racer.yaml": "version: 1\nsamples: [all.yaml]",
+		"all.yaml": strings.Join([]string{
+			object("WidgetTemplate", "t", "{}"), object("Widget", "a", "{templateRef: {name: t}}"), object("Widget", "b", "{templateRef: {name: t}}"), object("Widget", "c", "{}"),
+		}, "\n---\n"),
+	})
+	var created []int
+	for _, cycle := range p.LifeCycles {
+		created = append(created, len(cycle.Steps[0].Create))
+	}
+	slices.Sort(created)
+	same(t, created, []int{1, 2, 3})
 }
 
 func TestAFewOfManySamples(t *testing.T) {

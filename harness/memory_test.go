@@ -94,3 +94,18 @@ func TestWhatIsRememberedByNameMustNotPassToASuccessor(t *testing.T) {
 	wantKinds(t, explore(t, scenario(true)))
 	wantWords(t, explore(t, scenario(false)).String(), "only with an empty memory")
 }
+
+func TestAStepThatAFaultOrAConflictSkipsIsOneFinding(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveLostReply, reports.MoveEdit), Manager: func(mgr manager.Manager) error {
+		return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(editing(mgr.GetClient(), func(ctx context.Context, web *corev1.ConfigMap) error {
+			if err := mgr.GetAPIReader().Get(ctx, webKey, &corev1.Secret{}); !apierrors.IsNotFound(err) {
+				return err
+			}
+			web.Data["secret"] = "made"
+			return mgr.GetClient().Create(ctx, &corev1.Secret{ObjectMeta: metaOf("web")})
+		}))
+	}})
+	if wantKinds(t, result, reports.Unfinished); len(result.Findings) != 1 || len(result.Findings[0].OtherIDs) == 0 {
+		t.Errorf("want one finding that both show:\n%s", result)
+	}
+}

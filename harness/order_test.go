@@ -69,7 +69,7 @@ func TestAnOrderIsBlamedOnceAndShowsBothEnds(t *testing.T) {
 	if len(result.Findings) != 1 {
 		t.Fatalf("a failed call that only changes the order is no second finding:\n%s", result)
 	}
-	wantWords(t, result.String(), `data.task = "open"`, `data.task = "closed"`, "In the usual order")
+	wantWords(t, result.String(), `data.task = "open"`, `data.task = "closed"`, "In the usual order", "the closes controller's reconcile of default/web goes later", "It takes only a fault")
 }
 
 func TestAReconcileMayRunBeforeAnotherInformerHasSynced(t *testing.T) {
@@ -209,7 +209,7 @@ func TestAFightIsToldByOneTurnOfItsCycle(t *testing.T) {
 		return errors.Join(sizing(mgr, "large"), sizing(mgr, "tiny"))
 	}})
 	wantKinds(t, result, reports.NeverSettles)
-	wantWords(t, result.String(), "the same 2 states", `sets data.size = "large"`, `sets data.size = "tiny"`)
+	wantWords(t, result.String(), "the same 2 states", `sets data.size = "large"`, `sets data.size = "tiny"`, "Give the field one writer")
 	if steps := result.Findings[0].Steps; len(steps) > 10 {
 		t.Errorf("want one turn:\n%s", result)
 	}

@@ -34,7 +34,7 @@ func (v *Verdict) blameOrder() {
 // compareWithTimely holds that an object which needs another by name fares as it does when that one is there from the start.
 // A control in which the subject also runs before the other has come would excuse its giving up.
 func (v *Verdict) compareWithTimely(run, undisturbed *model.Masked) (gaveUp bool) {
-	if len(v.Breaches) > 0 || undisturbed == nil || len(run.Schedule) != 1 || !run.Schedule.HasVariant(model.Late) || !run.Woken {
+	if len(v.Breaches) > 0 || undisturbed == nil || len(run.Schedule) != 1 || !run.Schedule.HasVariant(model.Late) || !run.Woken || !run.Moves[0].Effective {
 		return false
 	}
 	late := run.Schedule[0].Move.Target
@@ -47,17 +47,16 @@ func (v *Verdict) compareWithTimely(run, undisturbed *model.Masked) (gaveUp bool
 		if run.Initial(ref) == nil || run.Ignores(ref) {
 			continue
 		}
-		if b, _ := compareWith(run, ref, timely).judge(); b != nil && slices.ContainsFunc(b.Fields, tellsHealth) {
+		// Counters and history move on, or are only in one of the runs.
+		before := run.Leaves(ref, run.Before(run.Last(func(s *model.Step) bool { return s.Move > 0 }).Index, ref))
+		stuck := func(d fieldpath.Difference) bool {
+			return d.Before != "" && d.After != "" && before[d.Name].Value == d.After
+		}
+		if b, _ := compareWith(run, ref, timely).judge(); b != nil && slices.ContainsFunc(b.Fields, stuck) {
 			v.Breaches = append(v.Breaches, *b)
 		}
 	}
 	return len(v.Breaches) > 0
-}
-
-// tellsHealth leaves out counters and history, and a condition that only one run has come to set.
-func tellsHealth(d fieldpath.Difference) bool {
-	condition := d.Path.Below("status", "conditions") && d.Path.Last().Name == "status"
-	return d.Before != "" && d.After != "" && (condition || d.Path.Below("status", "phase") || d.Path.Below("status", "state"))
 }
 
 // excuseLikeObjects is the normal form for a controller that has a choice: it does not matter which of two like objects got what.

@@ -70,7 +70,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
 }
 
@@ -245,29 +245,13 @@ func adviseOnSurplus(e *Evidence, deciding *model.Step) string {
 	return ""
 }
 
-// adviseOnSkippedStep is for a write that the control makes in the same pass as an earlier one, and that the run never sends.
 func adviseOnSkippedStep(e *Evidence, _ *model.Step) string {
-	f := e.Finding
-	if f.Kind != terms.Unfinished || f.Control == nil {
+	skipped, trigger := e.Finding.skippedWrite(e.Run.History)
+	if skipped == nil {
 		return ""
 	}
-	stored := func(like *model.Step) bool {
-		return slices.ContainsFunc(e.Run.Raced(), func(s *model.Step) bool {
-			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
-		})
-	}
-	for _, skipped := range f.Control.Raced() {
-		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
-			continue
-		}
-		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
-			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
-				return fmt.Sprintf("the %s runs only in the pass that changed something before it, such as the %s. If that pass ends early, no later one does it. Decide it from what exists.",
-					callFrom(skipped), callAt(trigger))
-			}
-		}
-	}
-	return ""
+	return fmt.Sprintf("the %s runs only in the pass that changed something before it, such as the %s. If that pass ends early, no later one does it. Decide it from what exists.",
+		callFrom(skipped), callAt(trigger))
 }
 
 func adviseOnRest(e *Evidence, deciding *model.Step) string {

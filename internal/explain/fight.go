@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/racer/racer/internal/kube"
@@ -36,6 +37,21 @@ func (t *teller) explainFight(f *Finding) string {
 		return fmt.Sprintf("%s The last call was step %d.", text, f.Step.Number)
 	}
 	return fmt.Sprintf("%s On %s, %s.", text, f.Ref, strings.Join(writes, "; "))
+}
+
+// adviseOnFight is for a cycle in which several controllers write the object. Each may well compare before it writes.
+func adviseOnFight(e *Evidence, _ *model.Step) string {
+	var controllers []string
+	// Two turns, since the reconcile that ended the run has not returned.
+	for _, step := range e.Run.Steps[max(0, 2*e.Run.Cycle-len(e.Run.Steps)):] {
+		if r := e.Run.ReconcileOf(step); e.Run.Cycle > 0 && r != nil && step.ChangeOf(e.Finding.Ref) != nil && !slices.Contains(controllers, r.Controller) {
+			controllers = append(controllers, r.Controller)
+		}
+	}
+	if e.Finding.Kind != terms.NeverSettles || len(controllers) < 2 {
+		return ""
+	}
+	return fmt.Sprintf("the controllers %s each undo the other's write. Give the field one writer, or have them agree on its value.", strings.Join(controllers, " and "))
 }
 
 func (t *teller) deed(change *model.Change) string {

@@ -25,12 +25,13 @@ func (t *teller) explainOrder(f *Finding) string {
 		here, usually = "up deleted, or made again", "as it was"
 	}
 	return fmt.Sprintf("Here %s goes later than usual, and %s ends %s. In the usual order it ends %s. A cluster can have either order, and either end may be the wrong one.",
-		t.deferredWork(), f.Ref, here, usually)
+		t.deferredWork(f.Control.History), f.Ref, here, usually)
 }
 
-func (t *teller) deferredWork() string {
+// deferredWork goes by the usual order, since here another call may have come to bear the gap's name.
+func (t *teller) deferredWork(usual *model.History) string {
 	gap := t.Schedule[0].Gap
-	step := t.Last(func(s *model.Step) bool { return s.Actor == terms.Subject && s.Gap == gap })
+	step := usual.Last(func(s *model.Step) bool { return s.Actor == terms.Subject && s.Gap == gap })
 	switch {
 	case t.Schedule.HasVariant(model.Late):
 		return "the create of " + t.Schedule[0].Move.Target.String()
@@ -39,10 +40,18 @@ func (t *teller) deferredWork() string {
 	case step.Informer:
 		return "the sync of the handlers for " + gap.Object.Kind
 	}
-	if r := t.ReconcileOf(step); r != nil {
-		return fmt.Sprintf("the %s controller's reconcile of %s, which begins in step %d,", r.Controller, t.text(r.Request), step.Number)
+	if r := usual.ReconcileOf(step); r != nil {
+		return fmt.Sprintf("the %s controller's reconcile of %s", r.Controller, t.text(r.Request))
 	}
-	return fmt.Sprintf("the work that begins in step %d", step.Number)
+	return "the work that begins with the " + callAt(step)
+}
+
+// Takes returns what has to happen for the finding. One manager's reconciles change their order with no second worker.
+func (f *Finding) Takes(schedule model.Schedule) terms.Takes {
+	if f.Kind == terms.OrderDependent && schedule.Reorders() {
+		return terms.TakesFault
+	}
+	return schedule.Takes()
 }
 
 func adviseOnOrder(e *Evidence, _ *model.Step) string {

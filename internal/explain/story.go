@@ -96,7 +96,7 @@ func Tell(e *Evidence) reports.Finding {
 	t.whole = e.Whole
 	told := reports.Finding{
 		Kind: f.Kind, LegacyID: f.legacyID(), Title: titleOf(e), Object: f.Ref, NoRace: e.NoRace, Allowed: f.Allowed,
-		Takes: e.Run.Schedule.Takes(), Loses: f.Loses(),
+		Takes: f.Takes(e.Run.Schedule), Loses: f.Loses(),
 	}
 	deciding := Deciding(e.Run.History, f)
 	wrote, read := stateInBetween(e)

@@ -56,7 +56,7 @@ func (t *trial) isFirst(i int) bool {
 }
 
 func (t *trial) rank(i int) *reports.Finding {
-	return &reports.Finding{Takes: t.schedule.Takes(), Loses: t.found[i].loses}
+	return &reports.Finding{Takes: t.found[i].takes, Loses: t.found[i].loses}
 }
 
 // needsConfirming reports whether a suspect is of a cause that has no story, with told nil, or should replace

@@ -47,6 +47,7 @@ type trial struct {
 type suspect struct {
 	cause    explain.Cause
 	identity explain.Identity
+	takes    terms.Takes
 	loses    terms.Loses
 }
 
@@ -145,7 +146,8 @@ func (s *search) assess(source *controlSource, run *sim.Run) (*trial, error) {
 		t.reference = source.drawn[0].History
 	}
 	for i := range j.findings {
-		seen := suspect{cause: j.findings[i].Cause(run.History), identity: j.findings[i].Identity(run.History), loses: j.findings[i].Loses()}
+		f := &j.findings[i]
+		seen := suspect{cause: f.Cause(run.History), identity: f.Identity(run.History), takes: f.Takes(run.Schedule), loses: f.Loses()}
 		t.found = append(t.found, seen)
 		t.mode.Settled = t.mode.Settled || waited
 		if s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause {

@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 
@@ -108,4 +109,23 @@ func TestAStepThatAFaultOrAConflictSkipsIsOneFinding(t *testing.T) {
 	if wantKinds(t, result, reports.Unfinished); len(result.Findings) != 1 || len(result.Findings[0].OtherIDs) == 0 {
 		t.Errorf("want one finding that both show:\n%s", result)
 	}
+}
+
+func TestAChildThatIsHandedToAnotherOwnerWakesNobodyRightly(t *testing.T) {
+	wantKinds(t, explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveDisown), Manager: func(mgr manager.Manager) error {
+		c := mgr.GetClient()
+		// The new owner's reconcile reads the child too, which tells the old one nothing.
+		return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Owns(&corev1.Pod{}).Complete(editing(c, func(ctx context.Context, site *corev1.ConfigMap) error {
+			pod := &corev1.Pod{ObjectMeta: metaOf("web"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: "web"}}}}
+			err := c.Get(ctx, webKey, pod)
+			if site.Name != "web" {
+				return nil
+			}
+			if apierrors.IsNotFound(err) {
+				err = errors.Join(controllerutil.SetControllerReference(site, pod, c.Scheme()), c.Create(ctx, pod))
+			}
+			site.Data["phase"] = string(pod.Status.Phase)
+			return err
+		}))
+	}}))
 }

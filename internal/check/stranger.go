@@ -20,7 +20,7 @@ func (v *Verdict) excuseStranger(run, undisturbed *model.Masked) {
 	for ref, steps := range movesByTarget(run.History) {
 		released, disowned := losesFinalizer(run.History, undisturbed, ref, steps), losesController(run, undisturbed, ref)
 		v.excuse(ByAuthorship, func(b Breach) bool {
-			stale := b.Ground == Sleep && !ReadAsItEnds(run.History, ref) || b.Ref != ref && b.isUndone(run) && b.Ground == Outcome && b.Comparison.Damage == Altered
+			stale := b.Ground == Sleep && !ReadAsItEnds(run.History, ref, b.Step) || b.Ref != ref && b.isUndone(run) && b.Ground == Outcome && b.Comparison.Damage == Altered
 			return released && b.Ref != ref && b.isUndone(run) || disowned && stale
 		})
 	}
@@ -94,10 +94,18 @@ func losesController(run, undisturbed *model.Masked, ref kube.Ref) bool {
 	})
 }
 
-// ReadAsItEnds reports whether the subject has read the object by name since it last changed, and so needed no event.
-func ReadAsItEnds(run *model.History, ref kube.Ref) bool {
+// ReadAsItEnds reports whether the key that finds work after a restart had read the object since it last changed, and so needed no event.
+func ReadAsItEnds(run *model.History, ref kube.Ref, work *model.Step) bool {
+	if run.Restarted == nil || work == nil {
+		return false
+	}
+	worker := run.Restarted.ReconcileOf(work)
 	last := run.Last(func(s *model.Step) bool {
-		return s.ChangeOf(ref) != nil || s.BySubject() && s.Verb == terms.Get && s.Object == ref && s.View == nil
+		if !s.BySubject() || s.Verb != terms.Get || s.Object != ref || s.View != nil {
+			return s.ChangeOf(ref) != nil
+		}
+		reader := run.ReconcileOf(s)
+		return reader != nil && worker != nil && reader.ReconcileKey == worker.ReconcileKey
 	})
 	return last != nil && last.ChangeOf(ref) == nil
 }

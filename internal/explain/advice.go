@@ -120,7 +120,7 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	switch missed := e.Finding.Missed.Changes[0].Ref; {
 	case kube.IsOutside(missed):
 		return fmt.Sprintf("nothing tells of a change in %s, so ask to be run again with RequeueAfter.", missed.Kind)
-	case check.ReadAsItEnds(e.Run.History, missed):
+	case check.ReadAsItEnds(e.Run.History, missed, e.Finding.Step):
 		remedy := "Bring what is remembered up to date with each change, or let it expire."
 		if e.Finding.Missed.Changes[0].Before == nil {
 			remedy = "Keep the UID with what is remembered under a name, or let that expire."

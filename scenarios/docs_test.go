@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const trackRecord = "../docs/track-record.md"
+const catalogPage, trackRecord = "../docs/reference/catalog.md", "../docs/found.md"
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -27,8 +27,8 @@ func captures(pattern, text string) []string {
 	return found
 }
 
-func TestTheTrackRecordHasARowForEachStory(t *testing.T) {
-	page := read(t, trackRecord)
+func TestTheCatalogsPageHasARowForEachStory(t *testing.T) {
+	page := read(t, catalogPage)
 	var stories []string
 	for _, scenario := range catalog {
 		story, _, _ := strings.Cut(scenario.Name, "/")

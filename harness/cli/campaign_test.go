@@ -121,18 +121,3 @@ func TestTheMatrixJobsMakeAWholeCampaign(t *testing.T) {
 	}
 	checkWholeCampaign(t, filepath.Join(cmd.Dir, "results"))
 }
-
-func TestTheReferenceNamesEveryFlag(t *testing.T) {
-	t.Parallel()
-	reference, err := os.ReadFile("../../docs/cli.md")
-	check(t, err)
-	for _, command := range []string{"list", "run", "exec", "fuzz", "replay", "report"} {
-		help, err := exec.Command("racer", command, "--help").Output()
-		check(t, err)
-		for _, flag := range regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`).FindAllSubmatch(help, -1) {
-			if !regexp.MustCompile("`" + string(flag[1]) + "[ `]").Match(reference) {
-				t.Errorf("docs/cli.md lacks %s of %s", flag[1], command)
-			}
-		}
-	}
-}

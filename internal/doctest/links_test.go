@@ -18,7 +18,8 @@ var (
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, page := range append(pages, "../../README.md", "../../scenarios/upstream/README.md") {
+	deeper, _ := filepath.Glob("../../docs/*/*.md")
+	for _, page := range append(slices.Concat(pages, deeper), "../../README.md", "../../CHANGELOG.md", "../../scenarios/upstream/README.md") {
 		for _, found := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			target, anchor := page, found[2]
 			if found[1] != "" {

@@ -1,6 +1,6 @@
 // Package kubeversion holds all that differs between the versions of Kubernetes
 // and controller-runtime that racer builds with. The rest of racer uses only API
-// that every one of them has. docs/versions.md says how to add a version.
+// that every one of them has. docs/contributing/versions.md says how to add a version.
 package kubeversion
 
 import (

@@ -21,6 +21,9 @@ func userDocs(t *testing.T, checkout string) string {
 	t.Helper()
 	pages, err := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
 	check(t, err)
+	reference, err := filepath.Glob(filepath.Join(checkout, "docs", "reference", "*.md"))
+	check(t, err)
+	pages = append(pages, reference...)
 	var docs strings.Builder
 	for _, page := range append(pages, filepath.Join(checkout, "README.md")) {
 		if !slices.Contains(contributorPages, filepath.Base(page)) {

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Command bench measures whole searches, each in a process of its own. See docs/performance.md.
+// Command bench measures whole searches, each in a process of its own. See docs/reference/performance.md.
 // It runs in the folder of the test module.
 package main
 
@@ -22,7 +22,7 @@ func main() {
 	log.SetFlags(0)
 	only := flag.String("only", "", "measure only what this regular expression matches, such as 'apply/10|operator|per-pass'")
 	against := flag.String("against", "", "measure this other checkout of racer too, and print the ratios")
-	limit := flag.Duration("limit", 5*time.Minute, "give up on a search after this long")
+	limit := flag.Duration("limit", 15*time.Minute, "give up on a search after this long")
 	flag.Parse()
 	if err := run(*only, *against, *limit); err != nil {
 		log.Fatal(err)

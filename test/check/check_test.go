@@ -103,6 +103,21 @@ func wantOne(t *testing.T, result *reports.Result, kind reports.Kind, words stri
 	}
 }
 
+// wantReadmeStory looks for each line of the README's first story.
+func wantReadmeStory(t *testing.T, result *reports.Result) {
+	t.Helper()
+	readme, err := os.ReadFile("../../README.md")
+	must(t, err)
+	_, story, _ := strings.Cut(string(readme), "```text\n")
+	story, _, _ = strings.Cut(story, "```")
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for line := range strings.Lines(story) {
+		if !strings.Contains(squeeze(result.String()), squeeze(line)) {
+			t.Errorf("the README's line %q is not in:\n%s", line, result)
+		}
+	}
+}
+
 // The cases share one folder, and so its build.
 func TestCheck(t *testing.T) {
 	p := newProject(t)
@@ -155,6 +170,7 @@ func TestCheck(t *testing.T) {
 		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [disown]\n")
 		whole, out := p.result(t, 1, "check"), t.TempDir()
 		wantOne(t, whole, reports.DeletedUnowned, "send the resourceVersion")
+		wantReadmeStory(t, whole)
 		for _, shard := range []string{"0/2", "1/2"} {
 			run(t, p.dir, p.racer, "check", "--shard", shard, "--out", out)
 		}

@@ -21,7 +21,7 @@ var (
 const (
 	stepsPerSequence = 100
 	// attempts is how often a difference must recur, since a real server does not
-	// always agree with itself. See the table in docs/fake.md.
+	// always agree with itself. See the table in docs/contributing/conformance.md.
 	attempts    = 3
 	maxFailures = 8
 	diffHeading = "(-real +fake)"

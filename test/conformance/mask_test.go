@@ -13,7 +13,7 @@ const generatedPrefix = "generated-"
 
 var address = regexp.MustCompile(`[\d.]+`)
 
-// masker removes the differences that the table in docs/fake.md accepts, and no
+// masker removes the differences that the table in docs/contributing/conformance.md accepts, and no
 // others. It numbers one server's UIDs and versions in order of appearance, so
 // that equal ones stay equal and a needless or missing write shows.
 type masker map[string]string

@@ -1,4 +1,4 @@
-// Package readme runs the code and the commands that the README and docs/versions.md show.
+// Package readme runs the code and the commands that the README and docs/reference/versions.md show.
 package readme
 
 import (
@@ -80,7 +80,7 @@ func writeReadmeTest(t *testing.T, dir string) {
 
 func wantReadmeStory(t *testing.T, dir string) {
 	t.Helper()
-	wantText(t, shell(t, dir, "go test -vet=off", 1), blocks(t, "README.md", "text")[0])
+	wantText(t, shell(t, dir, "go test -vet=off", 1), blocks(t, "README.md", "text")[1])
 }
 
 // newUser returns a module outside the checkout that holds the README's test.

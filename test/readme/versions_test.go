@@ -57,13 +57,13 @@ func shipped(t *testing.T, dir string) map[string]string {
 	return versions
 }
 
-// documented returns the block of commands in docs/versions.md that starts so.
+// documented returns the block of commands in docs/reference/versions.md that starts so.
 func documented(t *testing.T, start string) string {
 	t.Helper()
-	all := blocks(t, "docs/versions.md", "sh")
+	all := blocks(t, "docs/reference/versions.md", "sh")
 	i := slices.IndexFunc(all, func(block string) bool { return strings.HasPrefix(block, start) })
 	if i < 0 {
-		t.Fatalf("docs/versions.md has no commands that start with %q", start)
+		t.Fatalf("docs/reference/versions.md has no commands that start with %q", start)
 	}
 	return all[i]
 }

@@ -94,7 +94,6 @@ func (k *timekeeper) noteCall(caller *member, step *model.Step) {
 	k.noteChanges()
 }
 
-
 // waits reports whether the member polls, or sits on a watch.
 func (k *timekeeper) waits(m *member) bool {
 	polls := slices.ContainsFunc(k.calls.parked, func(q *gate.Request) bool { return m.made(q) && k.isPoll(q) })

@@ -329,3 +329,26 @@ func codeFor(guard terms.Guard, step *model.Step) string {
 	}
 	return "changed.SetUID(seen.GetUID())"
 }
+
+// skippedWrite returns one that the control makes in the same pass as an earlier one, and that the run never stores.
+func (f *Finding) skippedWrite(h *model.History) (skipped, trigger *model.Step) {
+	if f.Kind != terms.Unfinished || f.Control == nil {
+		return nil, nil
+	}
+	stored := func(like *model.Step) bool {
+		return slices.ContainsFunc(h.Raced(), func(s *model.Step) bool {
+			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
+		})
+	}
+	for _, skipped := range f.Control.Raced() {
+		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
+			continue
+		}
+		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
+			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
+				return skipped, trigger
+			}
+		}
+	}
+	return nil, nil
+}

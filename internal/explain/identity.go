@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func (f *Finding) Cause(h *model.History) Cause {
 	if f.Kind == terms.BrokeContract {
 		c.ground = f.Ground
 	}
-	skipped, _ := f.skippedWrite(h)
+	conflict := f.Kind == terms.Unfinished && h.Woken && f.Step != nil && f.Step.Status == http.StatusConflict && f.Step.Verb != terms.Create
 	switch source := f.source(h); {
 	case f.Kind == terms.Forbidden:
 		c.site = f.Needs.String()
@@ -36,11 +37,8 @@ func (f *Finding) Cause(h *model.History) Cause {
 	case f.wrongCondition() != "":
 		// Whichever line set it, the flaw is that no later pass does.
 		c.site = f.Ref.Kind + f.wrongCondition()
-	case skipped != nil && skipped.Stack.Source() != nil && !f.Dropped:
-		// A fault and a conflict both end the one pass that would make it.
-		c.site = fmt.Sprint(skipped.Stack.Source().File, ":", skipped.Stack.Source().Line)
-	case f.AfterFault && !f.Dropped:
-		// Whichever call the fault hit, the flaw is that the work is not taken up again.
+	case (f.AfterFault || conflict) && !f.Dropped:
+		// Whichever call the fault or the conflict hit, the flaw is that the work is not taken up again.
 		c.site = f.Ref.Kind
 	case source != nil:
 		c.site = fmt.Sprint(source.File, ":", source.Line)
@@ -48,29 +46,6 @@ func (f *Finding) Cause(h *model.History) Cause {
 		c.site = string(f.Step.Verb) + " " + f.Step.Subresource
 	}
 	return c
-}
-
-// skippedWrite returns one that the control makes in the same pass as an earlier one, and that the run never stores.
-func (f *Finding) skippedWrite(h *model.History) (skipped, trigger *model.Step) {
-	if f.Kind != terms.Unfinished || f.Control == nil {
-		return nil, nil
-	}
-	stored := func(like *model.Step) bool {
-		return slices.ContainsFunc(h.Raced(), func(s *model.Step) bool {
-			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
-		})
-	}
-	for _, skipped := range f.Control.Raced() {
-		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
-			continue
-		}
-		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
-			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
-				return skipped, trigger
-			}
-		}
-	}
-	return nil, nil
 }
 
 // wrongCondition returns the path of the condition if all that is wrong is what the subject has left in that one, and is otherwise empty.

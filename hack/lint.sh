@@ -25,6 +25,8 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# The linter's cache names files by their full path. Shared with another checkout, it would look for nolint comments there.
+export GOLANGCI_LINT_CACHE=$cache/lint-cache/$(cksum <<<"$root" | cut -d ' ' -f 1)
 export GOWORK=off
 failed=
 patterns=()

@@ -101,7 +101,7 @@ func (o *operator) container() *install.Operator {
 
 func (o *operator) sandbox() sandbox.Spec {
 	c := o.container()
-	return sandbox.Spec{Env: o.Env, Files: c.Files, Dirs: c.Dirs, Certificates: c.Certificates, Unisolated: o.flags.unisolated}
+	return sandbox.Spec{Args: o.Args, Env: o.Env, Files: c.Files, Dirs: c.Dirs, Certificates: c.Certificates, Unisolated: o.flags.unisolated}
 }
 
 func (o *operator) asLinked(ctx context.Context, program string) (t target, err error) {
@@ -122,7 +122,7 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 	t = o.target(func(options *search.Options) {
 		options.Launcher = &runner.Launcher{
 			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true,
-			Payload: kube.JSON(steps.Worker{Args: o.Args, Exec: o.exec}),
+			Payload: kube.JSON(o.exec),
 		}
 		options.Unrepeatable = func(cause string) { unrepeatable.Store(&cause) }
 		options.Unserved = func(kinds []schema.GroupVersionKind) { unserved.Store(&kinds) }
@@ -175,7 +175,6 @@ type foreign struct {
 
 func (o *operator) asBinary(ctx context.Context) (target, error) {
 	words, dir, spec := o.Command, o.Dir, o.sandbox()
-	spec.Args = o.Args
 	if o.Main != "" {
 		program, err := link.Plain(ctx, o.request())
 		if err != nil {

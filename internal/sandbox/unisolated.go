@@ -22,6 +22,12 @@ func (p *plan) runUnisolated() error {
 	if err := p.writeFiles(root); err != nil {
 		return err
 	}
+	// A container starts in its root, from where a relative name finds its files.
+	if dir, _ := os.Getwd(); filepath.Dir(dir) == dir {
+		if err := os.Chdir(root); err != nil {
+			return err
+		}
+	}
 	p.Args, p.Env = p.moved(root, p.Args), p.moved(root, p.Env)
 	// Windows has other names for these.
 	if os.PathSeparator != '/' {

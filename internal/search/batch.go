@@ -25,8 +25,9 @@ type session struct {
 	*search
 	ctx    context.Context
 	trials []*trial
-	// room is how many more schedules could count against the budget.
-	room int
+	// counted is the number of its schedules so far. earlier holds those of the tasks before it in the batch.
+	counted *atomic.Int64
+	earlier []atomic.Int64
 	// tried counts the first moves that are dealt with, and represented the schedules that those stood in for.
 	tried, represented int
 	reactions          []reaction
@@ -38,9 +39,18 @@ type session struct {
 
 var errBudget = errors.New("the budget is spent")
 
+// isSpent reports whether no further schedule of its could count against the budget.
+func (n *session) isSpent() bool {
+	room := int64(n.room()) - n.counted.Load()
+	for i := range n.earlier {
+		room -= n.earlier[i].Load()
+	}
+	return room <= 0 || n.budget.searchOver()
+}
+
 // try runs and judges a schedule without recording it.
 func (n *session) try(w *knownWorld, plan model.Schedule) (*trial, *sim.Run, error) {
-	if n.room <= 0 || n.budget.searchOver() || n.halt.Load() {
+	if n.isSpent() || n.halt.Load() {
 		return nil, nil, errBudget
 	}
 	return n.search.try(n.sourceFor(n.ctx, w), plan)
@@ -51,7 +61,7 @@ func (n *session) record(t *trial) {
 	kept.reference = nil
 	n.trials = append(n.trials, &kept)
 	if t.unplayed == nil && len(t.schedule) > 0 {
-		n.room--
+		n.counted.Add(1)
 		n.report(func(status *Status) { status.Schedules++ })
 	}
 }
@@ -81,24 +91,21 @@ func (s *search) runBatch(ctx context.Context, tasks []task) (done int, err erro
 		halt     atomic.Bool
 		group    sync.WaitGroup
 		sessions = make([]*session, len(tasks))
-		// used counts the schedules of the finished tasks, all of which come before any that starts later.
-		used atomic.Int64
+		counts   = make([]atomic.Int64, len(tasks))
 	)
 	for range s.runner.Size() {
 		group.Go(func() {
 			for {
-				room := s.room() - int(used.Load())
 				i := int(next.Add(1)) - 1
 				if i >= len(tasks) {
 					return
 				}
-				n := &session{search: s, ctx: ctx, room: room, halt: &halt}
+				n := &session{search: s, ctx: ctx, counted: &counts[i], earlier: counts[:i], halt: &halt}
 				sessions[i] = n
 				n.err = subject.Shielded(func() error { return tasks[i](n) })
 				if n.err != nil && !errors.Is(n.err, errBudget) {
 					halt.Store(true)
 				}
-				used.Add(int64(room - n.room))
 			}
 		})
 	}

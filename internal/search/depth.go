@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
@@ -25,6 +27,7 @@ type bundle struct {
 	world *knownWorld
 	moves []model.Candidate
 	try   func(*session, *knownWorld, []model.Candidate) error
+	rank  int
 	// place is how far down its world's order it comes, from 0 to 1. One that waits needs the reactions to the others.
 	place float64
 	waits bool
@@ -90,20 +93,26 @@ func (s *search) depthOne(ctx context.Context, worlds []*knownWorld) error {
 	return nil
 }
 
-// bundles puts together the errors of one call, and the edits of one object in one gap. Each has the place of its likeliest.
+// editsAhead is the member of a bundle of edits whose rank that takes, which is past any head start.
+const editsAhead = 6
+
+// bundles puts together the errors of one call, and the edits of one object in one gap. Each has the place of its likeliest,
+// but the edits, which can take many runs, let the next moves on whole objects go first.
 func (s *search) bundles(w *knownWorld, candidates []model.Candidate) (all []*bundle) {
 	type key struct {
 		gap    model.Gap
 		target kube.Ref
 	}
 	open := map[key]*bundle{}
-	for _, c := range candidates {
+	for rank, c := range candidates {
 		together := !s.tryingAll() && (failsTheCall(c.Move) || isEdit(c.Move))
 		if b := open[key{c.Gap, c.Move.Target}]; together && b != nil {
-			b.moves = append(b.moves, c)
+			if b.moves = append(b.moves, c); isEdit(c.Move) && len(b.moves) <= editsAhead {
+				b.rank = rank
+			}
 			continue
 		}
-		b := &bundle{world: w, moves: []model.Candidate{c}, try: (*session).tryEach}
+		b := &bundle{world: w, moves: []model.Candidate{c}, try: (*session).tryEach, rank: rank}
 		if all = append(all, b); !together {
 			continue
 		}
@@ -118,6 +127,7 @@ func (s *search) bundles(w *knownWorld, candidates []model.Candidate) (all []*bu
 			b.try = (*session).tryEdits
 		}
 	}
+	slices.SortStableFunc(all, func(a, b *bundle) int { return a.rank - b.rank })
 	return all
 }
 
@@ -182,8 +192,15 @@ func (n *session) followUp(w *knownWorld, t *trial, run *sim.Run) error {
 	if !t.extensible() {
 		return nil
 	}
+	firstOf := map[schema.GroupKind]kube.Ref{}
 	for _, departure := range n.followUps(run) {
-		if !n.tryingAll() && isRepeat(run, departure) {
+		// Of the objects that went or changed along with the move's own, one of each kind is hidden.
+		hidden, kind := departure.Gap.Object, kube.KindOf(departure.Gap.Object)
+		alongside := departure.Gap.Verb == terms.Deliver && run.Schedule[0].Move.IsRival() && hidden != run.Schedule[0].Move.Target
+		if alongside {
+			firstOf[kind] = cmp.Or(firstOf[kind], hidden)
+		}
+		if !n.tryingAll() && (isRepeat(run, departure) || alongside && hidden != firstOf[kind]) {
 			n.represented++
 		} else if err := n.withFollowUps(w, t.schedule.With(departure)); err != nil {
 			return err

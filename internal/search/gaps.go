@@ -147,7 +147,12 @@ func (g *gaps) forRival(c model.Candidate, index int) (gap class, matters bool) 
 		return classFrom(g.call(c.Step), state), true
 	case g.reconciled(target) && c.Move.Kind != terms.MoveTerminate && c.Move.Kind != terms.MoveRecreateStranger:
 		// All that has been done for it so far may be outdated, be left behind, or pass to its successor.
-		return classFrom(g.call(c.Step), state, g.call(g.writeBefore(index, anyStep))), true
+		// Which reconcile is the first to read it then makes no difference.
+		var line class
+		if slices.ContainsFunc(g.Steps[:index], func(s *model.Step) bool { return s.BySubject() && s.SameWork(c.Step) && s.Touches(target) }) {
+			line = g.call(c.Step)
+		}
+		return classFrom(line, state, g.call(g.writeBefore(index, anyStep))), true
 	}
 	// If the subject is done with the object, the same line meets the same move once it is quiet.
 	done := g.writeFrom(index, changes) == nil && slices.Contains(g.linesAtRest(target), c.Step.Stack.Key()) && !g.reconciled(target)

@@ -36,8 +36,7 @@ type evidence struct {
 func (s *search) confirm(ctx context.Context, t *trial, seen suspect) *confirmation {
 	// An interrupt cuts the shrinking short, and must not lose the finding.
 	steady, w := context.WithoutCancel(ctx), t.world
-	mode := t.mode
-	mode.Resumed = false
+	mode := t.mode.InFull()
 	k := s.newShrinking(ctx, w.like(w.stored, w.mask), t.schedule, seen)
 	if !s.asIs {
 		k.DropDepartures()

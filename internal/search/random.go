@@ -126,7 +126,7 @@ func (s *search) worlds() stream {
 				return nil, nil, inputError{err}
 			}
 			tasks = append(tasks, func(n *session) error {
-				if n.room <= 0 || n.budget.searchOver() {
+				if n.isSpent() {
 					return errBudget
 				}
 				world, err := s.setUp(n.ctx, world)

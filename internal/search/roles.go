@@ -35,7 +35,11 @@ func (s *search) roles(run *sim.Run) map[kube.Ref]role {
 	if len(s.scenario.Checks) > 0 {
 		return nil // A check may be about any one of them.
 	}
-	seed, treatment := maphash.MakeSeed(), map[kube.Ref]uint64{}
+	type touch struct {
+		ref  kube.Ref
+		call string
+	}
+	seed, treatment, touched := maphash.MakeSeed(), map[kube.Ref]uint64{}, map[touch]bool{}
 	var order []kube.Ref
 	for _, step := range run.Steps {
 		if !step.BySubject() {
@@ -53,7 +57,11 @@ func (s *search) roles(run *sim.Run) map[kube.Ref]role {
 			if _, met := treatment[ref]; !met && ref.Name != "" {
 				order = append(order, ref)
 			}
-			treatment[ref] += maphash.String(seed, call)
+			// An object that was made earlier is read more often.
+			if !touched[touch{ref, call}] {
+				touched[touch{ref, call}] = true
+				treatment[ref] += maphash.String(seed, call)
+			}
 		}
 	}
 	// By name, since the order of the calls may be chance.

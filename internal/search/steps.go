@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/kube"
@@ -39,24 +40,7 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	if err != nil {
 		return nil, err
 	}
-	prepared := make([][]*knownWorld, len(wholes))
-	prepared[0] = []*knownWorld{first}
-	refused := make([]error, len(wholes))
-	// A step is prepared once the one before it has gone well.
-	err = s.runner.Each(len(wholes), func(i int) error {
-		for n := len(prepared[i]) + 1; n <= max(1, len(wholes[i].Steps)) && (n == 1 || prepared[i][n-2].undisturbed.Ending == model.Finished); n++ {
-			w, err := s.prepareAfter(ctx, first.stored.Habits, upTo(wholes[i], n), s.options.Generated, runner.Undisturbed)
-			if _, failed := errors.AsType[*sim.CodeError](err); failed && n > 1 && s.scenario.StepsInInput {
-				// Nobody wrote that step, and the other steps can still be raced.
-				refused[i] = err
-				return nil
-			} else if err != nil {
-				return err
-			}
-			prepared[i] = append(prepared[i], w)
-		}
-		return nil
-	})
+	prepared, refused, err := s.prepareSteps(ctx, wholes, first)
 	var fit []*knownWorld
 	for i := 0; i < len(wholes) && err == nil; i++ {
 		var start, admitted []*knownWorld
@@ -68,9 +52,57 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 		}
 	}
 	if err == nil && s.options.Picks == nil && !s.options.Exhaustive {
-		err = s.runner.Each(len(fit), func(i int) error { return s.tryResuming(ctx, fit[i]) })
+		err = s.runner.Each(len(fit), func(i int) error { return s.takeShortcuts(ctx, fit[i]) })
 	}
 	return fit, err
+}
+
+// preparedStep is a hand-made world up to one of its steps.
+type preparedStep struct {
+	whole, n int
+	world    *knownWorld
+	err      error
+	// stops is set once it is known not to go well.
+	stops atomic.Bool
+}
+
+// prepareSteps returns each world once for each step, up to the first that does not go well, and the refusal of that step if it has one.
+// They are prepared side by side, since a binary mostly waits.
+func (s *search) prepareSteps(ctx context.Context, wholes []model.World, first *knownWorld) (prepared [][]*knownWorld, refused []error, _ error) {
+	var steps []*preparedStep
+	for i, whole := range wholes {
+		for n := range max(1, len(whole.Steps)) {
+			steps = append(steps, &preparedStep{whole: i, n: n + 1})
+		}
+	}
+	outOfReach := func(i int) bool {
+		return slices.ContainsFunc(steps[i+1-steps[i].n:i], func(earlier *preparedStep) bool { return earlier.stops.Load() })
+	}
+	steps[0].world = first
+	steps[0].stops.Store(first.undisturbed.Ending != model.Finished)
+	if err := s.runner.Each(len(steps), func(i int) error {
+		if step := steps[i]; i > 0 && !outOfReach(i) {
+			step.world, step.err = s.prepareAfter(ctx, first.stored.Habits, upTo(wholes[step.whole], step.n), s.options.Generated, runner.Undisturbed)
+			step.stops.Store(step.err != nil || step.world.undisturbed.Ending != model.Finished)
+		}
+		return nil
+	}); err != nil {
+		return nil, nil, err
+	}
+	prepared, refused = make([][]*knownWorld, len(wholes)), make([]error, len(wholes))
+	for i, step := range steps {
+		switch _, failed := errors.AsType[*sim.CodeError](step.err); {
+		case outOfReach(i):
+		case failed && step.n > 1 && s.scenario.StepsInInput:
+			// Nobody wrote that step, and the other steps can still be raced.
+			refused[step.whole] = step.err
+		case step.err != nil:
+			return nil, nil, step.err
+		default:
+			prepared[step.whole] = append(prepared[step.whole], step.world)
+		}
+	}
+	return prepared, refused, nil
 }
 
 // admitStart returns the world before its first step, if that is to be raced and the subject has work in it.

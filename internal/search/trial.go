@@ -96,16 +96,16 @@ func (s *search) try(source *controlSource, plan model.Schedule) (t *trial, run 
 }
 
 // tryOnce may see only that the run and its controls waited for different things, or that
-// the subject was restarted at a checkpoint. It then runs the schedule again in a mode that rules that out.
+// it took a shortcut. It then runs the schedule again in a mode that rules that out.
 func (s *search) tryOnce(source *controlSource, plan model.Schedule) (*trial, *sim.Run, error) {
-	for mode := source.world.mode; ; {
+	for mode := source.world.modeFor(plan); ; {
 		run, err := source.run(sim.Plan{Schedule: plan, Mode: mode})
 		if err != nil {
 			return nil, nil, err
 		}
 		t, err := s.assess(source, run)
-		if err == nil && run.Vanished && len(plan) == 1 {
-			t.mode.Resumed = false
+		if err == nil && (run.Vanished && len(plan) == 1 || mode.Podless && mindsPods(run.History)) {
+			t.mode = t.mode.InFull()
 		}
 		if err == nil && run.Forgot && len(t.found) == 0 {
 			t.notes = append(t.notes, forgotNote)
@@ -151,7 +151,8 @@ func (s *search) assess(source *controlSource, run *sim.Run) (*trial, error) {
 		t.found = append(t.found, seen)
 		t.mode.Settled = t.mode.Settled || waited
 		if s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause {
-			t.mode.Thorough, t.mode.Resumed = t.mode.Thorough || impatient, false
+			t.mode = t.mode.InFull()
+			t.mode.Thorough = t.mode.Thorough || impatient
 		}
 	}
 	for i := range j.intrusions {

@@ -3,15 +3,12 @@ package search
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/racer/racer/internal/backend"
-	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/explain"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -46,9 +43,8 @@ type knownWorld struct {
 
 // like returns a world for another world, or another mask, with all that this one has learnt.
 func (w *knownWorld) like(world *sim.World, mask model.Mask) *knownWorld {
-	twin := &knownWorld{stored: world, undisturbed: w.undisturbed, mask: mask, mode: w.mode, generated: w.generated, borrowed: w.borrowed || world != w.stored}
-	// Only a run from the start is believed.
-	twin.mode.Resumed, twin.chances, twin.otherOrders = false, w.chances, w.otherOrders
+	twin := &knownWorld{stored: world, undisturbed: w.undisturbed, mask: mask, mode: w.mode.InFull(), generated: w.generated, borrowed: w.borrowed || world != w.stored}
+	twin.chances, twin.otherOrders = w.chances, w.otherOrders
 	twin.anyOrder.Store(w.anyOrder.Load())
 	twin.chooses.Store(w.chooses.Load())
 	return twin
@@ -156,25 +152,6 @@ func (s *search) prepareAfter(ctx context.Context, known *sim.Habits, given mode
 		err = s.followChoice(ctx, w, purpose)
 	}
 	return w, err
-}
-
-// tryResuming has schedules start from the world's checkpoint if that spares the subject work, and if it then does the same.
-// What a Reset hook clears is not in a checkpoint.
-func (s *search) tryResuming(ctx context.Context, w *knownWorld) error {
-	usual := w.undisturbed
-	if !usual.Woken || s.scenario.Backend != backend.Fake || s.scenario.Reset != nil || len(s.scenario.Subjects) > 1 || w.unfit() != "" || deedsOf(usual.Steps[:usual.RaceFrom]).Len() == 0 {
-		return nil
-	}
-	mode := w.mode
-	mode.Resumed = true
-	run, err := s.runner.Recall(ctx, w.stored, sim.Plan{Mode: mode}, 0, runner.Undisturbed)
-	if _, stepFailed := errors.AsType[*sim.CodeError](err); stepFailed {
-		return nil
-	}
-	if err == nil && run.ResumedAt > 0 && deedsOf(run.Raced()).Equal(deedsOf(usual.Raced())) && check.EndAlike(run.Through(w.mask), usual.Through(w.mask)) {
-		w.mode = mode
-	}
-	return err
 }
 
 // dropLateGaps leaves out the idle passes that only the first run, which waited longer, got to.

@@ -20,10 +20,10 @@ type checkpoint struct {
 	waited  map[timer]time.Time
 }
 
-// checkpointOf returns the world's, or nil if the subjects do not get that far.
-func (w *Worker) checkpointOf(ctx context.Context, world *World) (*checkpoint, error) {
+// checkpointOf returns the world's, or nil if the subjects do not get that far. All its runs that resume have one mode.
+func (w *Worker) checkpointOf(ctx context.Context, world *World, podless bool) (*checkpoint, error) {
 	if world.checkpoint.Load() == nil {
-		if _, err := w.Run(ctx, world, Plan{toCheckpoint: true, patient: !w.scenario.VirtualTime}); err != nil {
+		if _, err := w.Run(ctx, world, Plan{Mode: Mode{Podless: podless}, toCheckpoint: true, patient: !w.scenario.VirtualTime}); err != nil {
 			return nil, err
 		}
 	}

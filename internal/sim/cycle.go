@@ -29,6 +29,14 @@ type state struct {
 
 var stateSeed = maphash.MakeSeed()
 
+func stateOf(h *model.History, ref kube.Ref, o *kube.Object) state {
+	s := state{ref: ref}
+	for name, leaf := range model.Content(o, h.StableText) {
+		s.digest += maphash.String(stateSeed, name+leaf.Value)
+	}
+	return s
+}
+
 // noteWrite ends the run if a controller's write completes a cycle.
 func (c *calls) noteWrite(step *model.Step) {
 	if c.cycles.writes == nil {
@@ -60,10 +68,7 @@ func (c *calls) noteWrite(step *model.Step) {
 func (c *cycles) stateAfter(h *model.History, step *model.Step) state {
 	known, ok := c.states[step]
 	if !ok {
-		known.ref = step.Changes[0].Ref
-		for name, leaf := range model.Content(step.Changes[0].After, h.StableText) {
-			known.digest += maphash.String(stateSeed, name+leaf.Value)
-		}
+		known = stateOf(h, step.Changes[0].Ref, step.Changes[0].After)
 		c.states[step] = known
 	}
 	return known

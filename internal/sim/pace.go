@@ -35,7 +35,8 @@ type pace struct {
 	// wakeUps counts how often the wait for delayed work was cut short.
 	wakeUps int
 	// idle is the number of steps, plus one, at which there was last no delayed work.
-	idle int
+	idle    int
+	planned planned
 }
 
 type timer struct {
@@ -69,9 +70,21 @@ func (c *cluster) failJobsOfControl() {
 
 func (c *cluster) workloads() []kube.Request { return c.work().Pending }
 
+// planned is the workloads' last plan, and what it rests on besides the objects.
+type planned struct {
+	workloads.Work
+	steps, failing int
+	second         int64
+	slow           bool
+}
+
 func (c *cluster) work() workloads.Work {
+	now, last := c.clock.Now(), &c.planned
+	if last.second == now.Unix() && last.slow == (c.slowSteps > 0) && last.failing == len(c.failing) && !c.ChangedSince(last.steps) {
+		return last.Work
+	}
 	work := workloads.Plan(clusterView{c.Sim}, workloads.Options{
-		Now: c.clock.Now(), Slow: c.slowSteps > 0, Timed: c.time.virtual(),
+		Now: now, Began: c.world.stored, Slow: c.slowSteps > 0, Timed: c.time.virtual(), Podless: c.plan.Podless,
 		Nodeless: len(c.KnownOfKind(nodeKind)) == 0,
 		Fails:    c.fails, Stays: c.followsExpired, Unlisted: c.predatesRun,
 	})
@@ -79,6 +92,7 @@ func (c *cluster) work() workloads.Work {
 		work.Later[i].At = c.exactly(work.Later[i])
 	}
 	slices.SortStableFunc(work.Later, func(a, b workloads.Delayed) int { return a.At.Compare(b.At) })
+	*last = planned{Work: work, steps: len(c.Steps), failing: len(c.failing), second: now.Unix(), slow: c.slowSteps > 0}
 	return work
 }
 

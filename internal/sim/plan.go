@@ -34,6 +34,14 @@ type Mode struct {
 	Thorough bool
 	// Resumed starts from the world's checkpoint, before the user's last step.
 	Resumed bool
+	// Podless spares a Deployment its ReplicaSets and pods.
+	Podless bool
+}
+
+// InFull returns the mode without its shortcuts. Only a run in such a mode is believed.
+func (m Mode) InFull() Mode {
+	m.Resumed, m.Podless = false, false
+	return m
 }
 
 // Serial is an order in which the subjects and the rival take turns.

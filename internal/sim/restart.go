@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/racer/racer/internal/kube"
@@ -63,7 +64,12 @@ func (s *Sim) mayHaveSlept() bool {
 }
 
 // restart starts the controllers that were quiet again, to see whether they then find work.
+// They start with no memory, so a state in which they have found none need not be tried again, unless they have a mock.
 func (s *Sim) restart(stopped []*member) {
+	end := endStateOf(s.History)
+	if _, known := s.world.noWork.Load(end); known && len(s.Schedule) > 0 && s.scenario.Reset == nil {
+		return
+	}
 	before := s.Clone()
 	s.result.History, before.Restarted = before, s.History
 	s.racing, s.policy = false, inOrder{}
@@ -71,5 +77,17 @@ func (s *Sim) restart(stopped []*member) {
 		// It is about to do what it has done once.
 		bubble.Relax()
 	}
-	s.unraced(stopped)
+	if s.unraced(stopped); s.going() && endStateOf(s.History) == end {
+		s.world.noWork.Store(end, true)
+	}
+}
+
+// endStateOf is the same for two runs of one world that leave the cluster alike.
+func endStateOf(h *model.History) (digest uint64) {
+	for _, ref := range h.Changed() {
+		if o := h.Current(ref); o != nil || h.Initial(ref) != nil {
+			digest += maphash.Comparable(stateSeed, stateOf(h, ref, o))
+		}
+	}
+	return digest
 }

@@ -57,7 +57,7 @@ func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, lock
 	var from *checkpoint
 	if plan.Resumed && world.late == nil {
 		var err error
-		if from, err = w.checkpointOf(ctx, world); err != nil {
+		if from, err = w.checkpointOf(ctx, world, plan.Podless); err != nil {
 			return nil, err
 		}
 	}

@@ -33,6 +33,8 @@ type World struct {
 	late       *kube.Object
 	without    sync.Map
 	checkpoint atomic.Pointer[checkpoint]
+	// noWork holds the end states in which a restart of the subjects changes nothing.
+	noWork sync.Map
 }
 
 // Habits is what undisturbed runs have taught about the subjects.

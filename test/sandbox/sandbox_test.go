@@ -150,10 +150,10 @@ func TestUnisolatedItStillHasItsOwnHomeAndFiles(t *testing.T) {
 	t.Setenv("HOME", home)
 	t.Setenv("TOKEN", "the user's")
 	write(t, home+"/file", "")
-	spec := shell(`ls ~; echo "$TOKEN$RACER_WORKER"; cat "${0#*=}" "$DIR/a"`)
+	spec := shell(`ls ~; echo "$TOKEN$RACER_WORKER"; cat "${0#*=}" "$DIR/a" etc/operator/a`)
 	spec.Args, spec.Env = append(spec.Args, "--config=/etc/operator/a"), []string{"DIR=/etc/operator/"}
 	spec.Files, spec.Unisolated = map[string][]byte{"/etc/operator/a": []byte("a")}, true
-	expect(t, spec, "1\naa")
+	expect(t, spec, "1\naaa")
 }
 
 func TestFilesStatusAndCrashesComeThrough(t *testing.T) {

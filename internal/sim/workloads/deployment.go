@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strconv"
 
@@ -29,9 +28,13 @@ type rollout struct {
 
 func (p *plan) syncDeployment(deployment object) {
 	r := rollout{plan: p, deployment: deployment, old: p.children(deployment, replicaSetKind)}
+	if wanted := deployment.replicas(); p.Podless && len(r.old) == 0 && !deployment.flag("spec", "paused") {
+		p.report(deployment, r.statusWith(replicas{wanted, wanted, wanted, wanted}, max(1, revisionOf(deployment))))
+		return
+	}
 	slices.SortStableFunc(r.old, func(a, b object) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	template := withoutHash(deployment.template())
-	if i := slices.IndexFunc(r.old, func(set object) bool { return reflect.DeepEqual(withoutHash(set.template()), template) }); i >= 0 {
+	if i := slices.IndexFunc(r.old, func(set object) bool { return same(withoutHash(set.template()), template) }); i >= 0 {
 		r.current = r.old[i]
 		r.old = slices.Delete(r.old, i, i+1)
 	}
@@ -182,33 +185,41 @@ func (r rollout) wasComplete() bool {
 		(!r.current.exists() || r.deployment.annotation(revisionAnnotation) == r.current.annotation(revisionAnnotation))
 }
 
+// replicas counts a Deployment's pods.
+type replicas struct{ asked, all, updated, available int }
+
 func (r rollout) status() status {
-	d, wanted := r.deployment, r.deployment.replicas()
-	var all, updated, available int
+	n, revision := replicas{asked: asked(r.all())}, 0
 	for _, set := range r.all() {
 		pods := standingFor(count(r.controlled(set, podKind), active), set.replicas())
-		all, available = all+pods, available+r.available(set)
+		n.all, n.available = n.all+pods, n.available+r.available(set)
 		if set == r.current {
-			updated = pods
+			n.updated, revision = pods, revisionOf(set)
 		}
 	}
+	return r.statusWith(n, revision)
+}
+
+// statusWith takes the revision 0 while no ReplicaSet has the template.
+func (r rollout) statusWith(n replicas, revision int) status {
+	d, wanted := r.deployment, r.deployment.replicas()
 	isAvailable := condition{"Available", "True", "MinimumReplicasAvailable"}
-	if _, spare := r.leeway(); available < wanted-spare {
+	if _, spare := r.leeway(); n.available < wanted-spare {
 		isAvailable = condition{"Available", "False", "MinimumReplicasUnavailable"}
 	}
 	progress := condition{"Progressing", "True", "ReplicaSetUpdated"}
 	switch {
 	case d.flag("spec", "paused"):
 		progress = condition{"Progressing", "Unknown", "DeploymentPaused"}
-	case all == wanted && updated == wanted && available == wanted, all == updated && r.wasComplete():
+	case n.all == wanted && n.updated == wanted && n.available == wanted, n.all == n.updated && r.wasComplete():
 		progress.reason = rolledOut
 	}
 	s := status{conditions: []condition{isAvailable, progress}, counts: map[string]int{
-		"observedGeneration": int(d.GetGeneration()), "replicas": all, "updatedReplicas": updated,
-		"readyReplicas": available, "availableReplicas": available, "unavailableReplicas": max(0, asked(r.all())-available),
+		"observedGeneration": int(d.GetGeneration()), "replicas": n.all, "updatedReplicas": n.updated,
+		"readyReplicas": n.available, "availableReplicas": n.available, "unavailableReplicas": max(0, n.asked-n.available),
 	}}
-	if r.current.exists() {
-		s.annotations = fields{revisionAnnotation: strconv.Itoa(revisionOf(r.current))}
+	if revision > 0 {
+		s.annotations = fields{revisionAnnotation: strconv.Itoa(revision)}
 	}
 	return s
 }

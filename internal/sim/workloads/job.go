@@ -84,7 +84,7 @@ func endOf(job object) fields {
 func (p *plan) expire(job object, end fields) {
 	life := time.Duration(job.numberOr(-1, "spec", "ttlSecondsAfterFinished")) * time.Second
 	ended, err := time.Parse(time.RFC3339, at[string](end, "lastTransitionTime"))
-	if life < 0 || err != nil || !p.Timed && life > longestUntimedLife || p.Stays != nil && p.Stays(job.Unstructured) {
+	if life < 0 || err != nil || ended.Add(life).Before(p.Began.Truncate(time.Second)) || !p.Timed && life > longestUntimedLife || p.Stays != nil && p.Stays(job.Unstructured) {
 		return
 	}
 	expiry := Delayed{Request: deletionOf(job, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})}

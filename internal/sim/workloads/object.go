@@ -47,6 +47,8 @@ func merged(all ...fields) fields {
 	return sum
 }
 
+func same(a, b fields) bool { return kube.Same(&kube.Object{Object: a}, &kube.Object{Object: b}) }
+
 // includes reports whether all has every one of some, where both hold strings.
 func includes(all, some fields) bool {
 	for name, value := range some {

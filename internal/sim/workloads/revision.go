@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,7 +25,7 @@ func (p *plan) syncRevisions(owner object, pods []object) revisions {
 	record, last := merged(owner.template(), fields{"$patch": "replace"}), 0
 	for _, revision := range r.all {
 		last = revision.number("revision")
-		if reflect.DeepEqual(revision.part("data", "spec", "template"), record) {
+		if same(revision.part("data", "spec", "template"), record) {
 			r.latest = revision
 		}
 	}

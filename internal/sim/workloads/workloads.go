@@ -66,6 +66,10 @@ type Options struct {
 	Slow bool
 	// Timed says that time can be skipped, so that it costs nothing to wait for a grace period or a time to live.
 	Timed bool
+	// Podless has a Deployment that has no ReplicaSet report a finished rollout, and get none.
+	Podless bool
+	// Began is when the cluster was given. A Job that had outlived its time by then shows that nothing here removes it.
+	Began time.Time
 	// Nodeless is set if the cluster has never had a Node. It then gets one when a pod needs it.
 	Nodeless bool
 

@@ -5,12 +5,6 @@ import (
 	"strings"
 )
 
-// Worker is what a linked operator is told besides the world.
-type Worker struct {
-	Args []string `json:"args"`
-	Exec Answers  `json:"exec"`
-}
-
 // Answer is what a command in a pod does.
 type Answer struct {
 	// Match is a regular expression, to be found in the command's words joined by spaces.

@@ -268,3 +268,24 @@ func TestAPasswordIsMadeOnce(t *testing.T) {
 	}
 	wantWords(t, result.String(), "made a random value twice", "data.password")
 }
+
+func TestAReconcileThatALaggingCacheEndsIsToldToWatch(t *testing.T) {
+	secret := &corev1.Secret{ObjectMeta: metaOf("web")}
+	scenario := harness.Scenario{OnlyMoves: movesOf(reports.MoveDefer), Change: func(ctx context.Context, env *harness.Env) error {
+		return errors.Join(env.Client.Create(ctx, secret.DeepCopy()), env.Client.Create(ctx, configMap("web")))
+	}, Manager: func(mgr manager.Manager) error {
+		c := mgr.GetClient()
+		if _, err := mgr.GetCache().GetInformer(context.Background(), secret); err != nil {
+			return err
+		}
+		return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+			if err := c.Get(ctx, webKey, &corev1.Secret{}); err != nil {
+				return reconcile.Result{}, client.IgnoreNotFound(err)
+			}
+			return reconcile.Result{}, client.IgnoreAlreadyExists(c.Create(ctx, pod()))
+		}))
+	}}
+	result := explore(t, scenario)
+	wantKinds(t, result, reports.Unfinished)
+	wantWords(t, result.String(), "stale read", "default/web was not reconciled again", "watch Secret too")
+}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -166,4 +167,19 @@ func TestEachNamespaceHasItsAccountOnEitherBackend(t *testing.T) {
 			return nil
 		}}},
 	}, onBackend()))
+}
+
+func TestAStrangersPodRunsHoweverLateItIsAdopted(t *testing.T) {
+	scenario := harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveCreate), Reconciler: reconcilerOf(onWeb(
+		func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
+			p := pod()
+			p.Spec.RestartPolicy = corev1.RestartPolicyNever
+			_, err := controllerutil.CreateOrUpdate(ctx, env.Client, p, func() error { return controllerutil.SetControllerReference(web, p, env.Scheme) })
+			if err != nil || web.Data["phase"] == string(p.Status.Phase) {
+				return err
+			}
+			setData(web, "phase", string(p.Status.Phase))
+			return env.Client.Update(ctx, web)
+		}))}
+	wantKinds(t, explore(t, scenario))
 }

@@ -116,5 +116,6 @@ func TestWhatHoldsStateIsNotMadeUpForByItsLike(t *testing.T) {
 		"a claim, on a stale read": {replacing(claim, mt.Stale(0, read)), "destroyed data"},
 		"on a fresh one":           {replacing(claim, read), ""},
 		"a ConfigMap":              {replacing("page", mt.Stale(0, read)), ""},
+		"one that no control has":  {race{Run: script{mt.Stale(0, read), mt.Create(claim), mt.Delete(claim)}, Undisturbed: script{read}}, ""},
 	})
 }

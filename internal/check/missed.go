@@ -6,6 +6,7 @@ import (
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
 )
 
 // missedEvents holds that if a restart of a quiet controller changes the
@@ -44,7 +45,7 @@ func restartWork(quiet *model.Masked) (work []Breach) {
 	for _, step := range after.Steps[len(quiet.Steps):] {
 		for _, change := range step.Changes {
 			ref := change.Ref
-			if !step.BySubject() || seen[ref] || after.Ignores(ref) {
+			if !step.BySubject() || seen[ref] || after.Ignores(ref) || removesAStranger(after.History, &change) {
 				continue
 			}
 			seen[ref] = true
@@ -55,4 +56,13 @@ func restartWork(quiet *model.Masked) (work []Breach) {
 		}
 	}
 	return work
+}
+
+// removesAStranger reports whether the change deletes what the rival made under a free name. Nobody waits for that to be done.
+func removesAStranger(h *model.History, change *model.Change) bool {
+	if !change.Destroys() {
+		return false
+	}
+	origin := h.OriginOf(change.Before)
+	return origin.Move > 0 && h.Moves[origin.Move-1].Kind == terms.MoveCreate && h.Moves[origin.Move-1].Variant == ""
 }

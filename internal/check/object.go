@@ -139,7 +139,7 @@ func (c *Comparison) deletion() *model.Step {
 	final := c.run.Current(c.ref)
 	for _, step := range c.run.Raced() {
 		change := step.ChangeOf(c.ref)
-		if change == nil || !change.Destroys() || !step.Deletes() || step.Actor != terms.Subject && step.Actor != terms.Collector {
+		if change == nil || !change.Destroys() || !step.Deletes() || c.precedesTheRace(step) || step.Actor != terms.Subject && step.Actor != terms.Collector {
 			continue
 		}
 		origin := c.run.OriginOf(change.Before)
@@ -153,4 +153,11 @@ func (c *Comparison) deletion() *model.Step {
 		}
 	}
 	return nil
+}
+
+// precedesTheRace reports whether the step came before a schedule that begins with a write of the rival's, and so is made undisturbed too.
+func (c *Comparison) precedesTheRace(step *model.Step) bool {
+	plan := c.run.Schedule
+	return len(plan) > 0 && plan[0].Move.IsRival() && plan[0].Move.Variant != model.Late &&
+		!slices.ContainsFunc(c.run.Steps[:step.Index], func(s *model.Step) bool { return s.Move > 0 })
 }

@@ -160,7 +160,7 @@ func alike(a *model.Masked, refA kube.Ref, inA *kube.Object, b *model.Masked, re
 // control keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
 func (p *pairing) losesIdentity(ref kube.Ref) bool {
 	destroys := func(s *model.Step) bool { return s.Deletes() && s.ChangeOf(ref) != nil && s.Move == 0 }
-	if !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) || p.Last(destroys) != nil && !p.Halved {
+	if p.end(ref) == nil || !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) || p.Last(destroys) != nil && !p.Halved {
 		return false
 	}
 	deletion := p.run.Last(destroys)

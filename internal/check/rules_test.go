@@ -225,9 +225,12 @@ func TestRule8ARestartMustChangeNothingNew(t *testing.T) {
 		return race{Run: script{work, tamper, mt.Restart(now)}, Both: script{work, tamper}, Undisturbed: script{work, mt.Restart(usually)}}
 	}
 	judgeAll(t, map[string]row{
-		"it mends an object":               {restarting(read, mend), "asleep copy"},
-		"it makes one":                     {restarting(read, mt.Create("other")), "asleep other"},
-		"it deletes one":                   {restarting(read, mt.Delete("copy")), "asleep copy"},
+		"it mends an object": {restarting(read, mend), "asleep copy"},
+		"it makes one":       {restarting(read, mt.Create("other")), "asleep other"},
+		"it deletes one":     {restarting(read, mt.Delete("copy")), "asleep copy"},
+		"it deletes a stranger's": {race{
+			Run: script{work, mt.Rival(terms.MoveCreate, mt.Create("other")), mt.Restart(mt.Delete("other"))}, Both: script{work, mt.Rival(terms.MoveCreate, mt.Create("other"))},
+		}, ""},
 		"it only reads":                    {restarting(read, read), ""},
 		"it writes what is there":          {restarting(read, resize("copy", "large")), ""},
 		"it writes and takes that back":    {restarting(read, mt.All(mend, resize("copy", "large"))), ""},
@@ -265,4 +268,16 @@ func TestControlsAreDrawnOnlyUntilOneMatches(t *testing.T) {
 	if verdict := check.Judge(run, &check.Controls{Serial: counted, StartedOver: counted}, &model.Scenario{}); drawn != 1 || summary(verdict) != "" {
 		t.Errorf("drew %d controls, and found %q", drawn, summary(verdict))
 	}
+}
+
+func TestADeleteBeforeTheRaceIsNotToBlame(t *testing.T) {
+	gone, back := mt.Delete("copy"), mt.Create("copy")
+	pausing := func(run ...mt.Act) race {
+		made := mt.All(controller, mt.Create("copy"), mt.Race())
+		return race{Run: append(script{made}, run...), First: script{made, disown, read}, Both: script{made, read, gone, disown, read, back}}
+	}
+	judgeAll(t, map[string]row{
+		"before the move": {pausing(read, gone, disown), "missing copy"},
+		"after it":        {pausing(read, disown, gone), "destroyed copy"},
+	})
 }

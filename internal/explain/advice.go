@@ -71,7 +71,7 @@ func callFrom(step *model.Step) string {
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
 	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnStuckCondition, adviseOnLateWrite,
-	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnRest,
+	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnLastLook, adviseOnRest,
 }
 
 func adviseOnContract(e *Evidence, _ *model.Step) string {
@@ -254,6 +254,43 @@ func adviseOnSkippedStep(e *Evidence, _ *model.Step) string {
 		callFrom(skipped), callAt(trigger))
 }
 
+// skippedWrite returns one that the control makes in the same pass as an earlier one, and that the run never stores.
+func (f *Finding) skippedWrite(h *model.History) (skipped, trigger *model.Step) {
+	if f.Kind != terms.Unfinished || f.Control == nil {
+		return nil, nil
+	}
+	stored := func(like *model.Step) bool {
+		return slices.ContainsFunc(h.Raced(), func(s *model.Step) bool {
+			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
+		})
+	}
+	for _, skipped := range f.Control.Raced() {
+		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
+			continue
+		}
+		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
+			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
+				return skipped, trigger
+			}
+		}
+	}
+	return nil, nil
+}
+
+// adviseOnLastLook is for a reconcile that read a lagging cache, and was not run again when that caught up.
+func adviseOnLastLook(e *Evidence, _ *model.Step) string {
+	stale := e.Run.Last(func(s *model.Step) bool { return s.BySubject() && s.View != nil && s.Object.Name != "" })
+	if e.Finding.Kind != terms.Unfinished || stale == nil || e.Run.ReconcileOf(stale) == nil {
+		return ""
+	}
+	key := e.Run.ReconcileOf(stale).ReconcileKey
+	if slices.ContainsFunc(e.Run.Reconciles, func(r model.Reconcile) bool { return r.ReconcileKey == key && r.Thread > stale.Thread }) {
+		return ""
+	}
+	return fmt.Sprintf("the %s met a cache that lagged, and %s was not reconciled again when that caught up. Have its controller watch %s too, or ask for a requeue.",
+		callAt(stale), key.Request, stale.Object.Kind)
+}
+
 func adviseOnRest(e *Evidence, deciding *model.Step) string {
 	switch f := e.Finding; {
 	case f.AfterFault:
@@ -328,27 +365,4 @@ func codeFor(guard terms.Guard, step *model.Step) string {
 		return "changed.SetUID(seen.GetUID())\nchanged.SetResourceVersion(seen.GetResourceVersion())"
 	}
 	return "changed.SetUID(seen.GetUID())"
-}
-
-// skippedWrite returns one that the control makes in the same pass as an earlier one, and that the run never stores.
-func (f *Finding) skippedWrite(h *model.History) (skipped, trigger *model.Step) {
-	if f.Kind != terms.Unfinished || f.Control == nil {
-		return nil, nil
-	}
-	stored := func(like *model.Step) bool {
-		return slices.ContainsFunc(h.Raced(), func(s *model.Step) bool {
-			return s.BySubject() && len(s.Changes) > 0 && s.Site() == like.Site() && s.Object == like.Object
-		})
-	}
-	for _, skipped := range f.Control.Raced() {
-		if !skipped.BySubject() || skipped.ChangeOf(f.Ref) == nil || stored(skipped) {
-			continue
-		}
-		for _, trigger := range slices.Backward(f.Control.Steps[:skipped.Index]) {
-			if trigger.BySubject() && trigger.SameWork(skipped) && len(trigger.Changes) > 0 && stored(trigger) {
-				return skipped, trigger
-			}
-		}
-	}
-	return nil, nil
 }

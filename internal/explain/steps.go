@@ -81,7 +81,7 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 		alike, _ := model.Family(s.Object)
 		onTarget := slices.ContainsFunc(t.Moves, func(move model.Played) bool { return move.Target == s.Object })
 		// A late event tells of a write that the subject's reads then miss.
-		missed := len(s.Changes) > 0 && slices.ContainsFunc(t.Schedule, func(d model.Departure) bool { return d.Gap.Verb == terms.Deliver && d.Gap.Object == s.Object })
+		missed := (len(s.Changes) > 0 || s.View != nil) && slices.ContainsFunc(t.Schedule, func(d model.Departure) bool { return d.Gap.Verb == terms.Deliver && d.Gap.Object == s.Object })
 		bears := onTarget || missed || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})

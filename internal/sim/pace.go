@@ -86,7 +86,7 @@ func (c *cluster) work() workloads.Work {
 	work := workloads.Plan(clusterView{c.Sim}, workloads.Options{
 		Now: now, Began: c.world.stored, Slow: c.slowSteps > 0, Timed: c.time.virtual(), Podless: c.plan.Podless,
 		Nodeless: len(c.KnownOfKind(nodeKind)) == 0,
-		Fails:    c.fails, Stays: c.followsExpired, Unlisted: c.predatesRun,
+		Fails:    c.fails, Stays: c.followsExpired, Lasts: c.isRivals, Unlisted: c.predatesRun,
 	})
 	for i := range work.Later {
 		work.Later[i].At = c.exactly(work.Later[i])
@@ -139,6 +139,9 @@ func (c *cluster) followsExpired(job *kube.Object) bool {
 	}
 	return false
 }
+
+// isRivals picks the rival's copies of pods. Whether one ends must not depend on how soon it is adopted.
+func (c *cluster) isRivals(pod *kube.Object) bool { return c.OriginOf(pod).Move > 0 }
 
 // predatesRun reports whether the record cannot tell of that name, since its namespace was there from the start.
 func (c *cluster) predatesRun(ref kube.Ref) bool {

@@ -32,7 +32,15 @@ type Cluster interface {
 // on neither UIDs nor generated names. Perform the first action that the server
 // accepts and ask again, until none is left or accepted.
 func Pending(cluster Cluster) []Action {
-	objects := ordered(cluster.Objects())
+	objects := cluster.Objects()
+	// Mostly there is nothing to do, and the order costs more than the rest.
+	if len(pendingAmong(cluster, objects)) == 0 {
+		return nil
+	}
+	return pendingAmong(cluster, ordered(objects))
+}
+
+func pendingAmong(cluster Cluster, objects []*unstructured.Unstructured) []Action {
 	g := newGraph(cluster, objects)
 	var actions []Action
 	for _, step := range []func(*unstructured.Unstructured) []Action{g.orphanDependents, g.collect, g.releaseOwner} {

@@ -14,7 +14,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/racer/racer/internal/kube"
@@ -130,7 +129,7 @@ func (w *stream) wake() {
 func (w *stream) write(kind watch.EventType, content map[string]any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.buffer.Write(kube.JSON(metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: kube.JSON(content)}}))
+	w.buffer.Write(kube.JSON(map[string]any{"type": kind, "object": content}))
 	w.buffer.WriteByte('\n')
 }
 

@@ -30,7 +30,7 @@ func (p *plan) runPod(pod object) {
 	switch job := p.jobOf(pod); {
 	case job.exists() && p.Fails != nil && p.Fails(job.Unstructured):
 		p.start(pod, p.podStatus(pod, "Failed", false))
-	case runsToCompletion(pod) && (!p.Slow || !ofJob(pod) || pod.phase() == "Running"):
+	case p.runsToCompletion(pod) && (!p.Slow || !ofJob(pod) || pod.phase() == "Running"):
 		p.start(pod, p.podStatus(pod, "Succeeded", false))
 	case pod.phase() != "Running" || pod.condition("Ready") != truth(gatesOpen):
 		p.start(pod, p.podStatus(pod, "Running", gatesOpen))
@@ -63,8 +63,8 @@ func (p *plan) jobOf(pod object) object {
 
 // runsToCompletion tells a task from a server. An operator may well give its
 // servers no restarts, so of controlled pods only a Job's are tasks.
-func runsToCompletion(pod object) bool {
-	if pod.controller() != nil {
+func (p *plan) runsToCompletion(pod object) bool {
+	if pod.controller() != nil || p.Lasts != nil && p.Lasts(pod.Unstructured) {
 		return ofJob(pod)
 	}
 	policy := pod.text("spec", "restartPolicy")
@@ -81,7 +81,7 @@ func (p *plan) stopPod(pod object) {
 	case held && !finished(pod):
 		// A server ends well when it is asked to. A task has been cut short.
 		phase := "Succeeded"
-		if runsToCompletion(pod) || pod.phase() != "Running" {
+		if p.runsToCompletion(pod) || pod.phase() != "Running" {
 			phase = "Failed"
 		}
 		stop = p.podStatus(pod, phase, false).request(pod, p.now())

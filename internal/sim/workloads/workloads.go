@@ -77,6 +77,8 @@ type Options struct {
 
 	// Fails picks the Jobs whose pods fail, and Stays those that outlast their time to live.
 	Fails, Stays func(job *kube.Object) bool
+	// Lasts picks the pods with no controller that go on running, whatever their restart policy.
+	Lasts func(pod *kube.Object) bool
 	// Unlisted picks the names that may be taken although the Cluster does not show it.
 	Unlisted func(kube.Ref) bool
 }

@@ -268,6 +268,9 @@ func TestWhatTakesTimeIsDueByTheClock(t *testing.T) {
 	if got := due(s).Add(-time.Hour).Format(time.RFC3339); got != ended {
 		t.Errorf("the Job ended at %s, and its hour runs from %s", ended, got)
 	}
+	if _, expires := workloads.Plan(s.Snapshot(), workloads.Options{Timed: true, Began: time.Now().Add(2 * time.Hour)}).Due(); expires {
+		t.Error("a Job that was given after its time to live expires")
+	}
 }
 
 func TestANamespaceGetsItsAccountBack(t *testing.T) {
@@ -277,4 +280,16 @@ func TestANamespaceGetsItsAccountBack(t *testing.T) {
 	if got := names(s.List("ServiceAccount")); !slices.Equal(got, []string{"default"}) {
 		t.Errorf("it has the accounts %v", got)
 	}
+}
+
+func TestADeploymentWithNoPodsEndsWithTheUsualStatus(t *testing.T) {
+	usual, podless := settled(t, workload("Deployment", "replicas: 3")), settled(t)
+	podless.Create(workload("Deployment", "replicas: 3"))
+	pending := workloads.Plan(podless.Snapshot(), workloads.Options{Podless: true}).Pending
+	status := pending[len(pending)-1]
+	podless.Patch("Deployment.apps", status.Ref.Name, status.Subresource, string(status.Body))
+	if len(podless.List("ReplicaSet.apps")) > 0 {
+		t.Error("it has a ReplicaSet")
+	}
+	wantLine(t, usual, strings.TrimSpace(podless.Summary()))
 }

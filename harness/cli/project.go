@@ -189,6 +189,7 @@ func (o *operator) asBinary(ctx context.Context) (target, error) {
 		return target{}, err
 	}
 	command.Resident, command.Sandbox, command.WebhookPort = true, &spec, o.container().WebhookPort
+	command.Template = o.container().Template
 	command.Exec = func(words []string) (string, int) {
 		answer := o.exec.To(words)
 		return answer.Stdout, answer.ExitCode

@@ -90,7 +90,7 @@ func TestToDeleteGarbageIsNoDamage(t *testing.T) {
 	tooSoon.Run = script{prune, gone}
 	judgeAll(t, map[string]row{
 		"its owner has gone":   {deleting(mt.OwnedBy("owner")), "acquitted: authorship"},
-		"it goes only later":   {tooSoon, "destroyed web"},
+		"it goes only later":   {tooSoon, "missing web"},
 		"another is left":      {deleting(mt.OwnedBy("owner"), mt.OwnedBy("other")), "destroyed web"},
 		"another is not known": {deleting(mt.OwnedBy("owner"), mt.OwnedBy("unknown")), "destroyed web"},
 		"it never had one":     {deleting(), "destroyed web"},

@@ -112,10 +112,19 @@ func TestWhatHoldsStateIsNotMadeUpForByItsLike(t *testing.T) {
 		return race{Run: script{mt.Create(name), look, mt.Delete(name), mt.Create(name)}, Undisturbed: script{mt.Create(name)}}
 	}
 	const claim = "PersistentVolumeClaim/data"
+	again := mt.All(mt.Delete(claim), mt.Create(claim))
 	judgeAll(t, map[string]row{
 		"a claim, on a stale read": {replacing(claim, mt.Stale(0, read)), "destroyed data"},
 		"on a fresh one":           {replacing(claim, read), ""},
-		"a ConfigMap":              {replacing("page", mt.Stale(0, read)), ""},
-		"one that no control has":  {race{Run: script{mt.Stale(0, read), mt.Create(claim), mt.Delete(claim)}, Undisturbed: script{read}}, ""},
+		"after an earlier step has replaced it": {race{
+			Run:         script{mt.Create(claim), again, mt.Race(), mt.Stale(0, read), again},
+			Undisturbed: script{mt.Create(claim), again, mt.Race(), read},
+		}, "destroyed data"},
+		"more often than the control": {race{
+			Run: script{mt.Create(claim), again, mt.Stale(0, read), again}, Undisturbed: script{mt.Create(claim), again},
+		}, "destroyed data"},
+		"as often":                {race{Run: script{mt.Create(claim), mt.Stale(0, read), again}, Undisturbed: script{mt.Create(claim), read, again}}, ""},
+		"a ConfigMap":             {replacing("page", mt.Stale(0, read)), ""},
+		"one that no control has": {race{Run: script{mt.Stale(0, read), mt.Create(claim), mt.Delete(claim)}, Undisturbed: script{read}}, ""},
 	})
 }

@@ -137,7 +137,12 @@ func (c *Comparison) withRun() []*pairing {
 // deletion finds the delete of an object that every control spares, and that was not made again as it was.
 func (c *Comparison) deletion() *model.Step {
 	final := c.run.Current(c.ref)
-	for _, step := range c.run.Raced() {
+	steps := c.run.Raced()
+	if own, usual := deletionsOf(c.run.History, c.ref), len(deletionsOf(c.reference.History, c.ref)); len(c.run.Moves) == 0 && len(own) > usual {
+		// The first are made in the control too.
+		steps = own[usual:]
+	}
+	for _, step := range steps {
 		change := step.ChangeOf(c.ref)
 		if change == nil || !change.Destroys() || !step.Deletes() || c.precedesTheRace(step) || step.Actor != terms.Subject && step.Actor != terms.Collector {
 			continue

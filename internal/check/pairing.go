@@ -159,13 +159,24 @@ func alike(a *model.Masked, refA kube.Ref, inA *kube.Object, b *model.Masked, re
 // losesIdentity reports whether a stale read, or a restart with no work left, led the subject to destroy an object that the
 // control keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
 func (p *pairing) losesIdentity(ref kube.Ref) bool {
-	destroys := func(s *model.Step) bool { return s.Deletes() && s.ChangeOf(ref) != nil && s.Move == 0 }
-	if p.end(ref) == nil || !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) || p.Last(destroys) != nil && !p.Halved {
+	if p.end(ref) == nil || !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) {
 		return false
 	}
-	deletion := p.run.Last(destroys)
-	return deletion != nil && deletion.BySubject() && slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool {
+	// The control may replace it too, but not as often.
+	deletions, usual := deletionsOf(p.run.History, ref), len(deletionsOf(p.History, ref))
+	if len(deletions) == 0 || usual > 0 && !p.Halved && (len(deletions) <= usual || len(p.run.Moves) > 0) {
+		return false
+	}
+	deletion := deletions[len(deletions)-1]
+	return deletion.BySubject() && slices.ContainsFunc(p.run.Steps[:deletion.Index], func(s *model.Step) bool {
 		return s.SameWork(deletion) && s.View != nil || s.Fault == terms.MoveCrash && p.isDoneBefore(s)
+	})
+}
+
+// deletionsOf returns the raced steps, other than the rival's, that delete an object under that name.
+func deletionsOf(h *model.History, ref kube.Ref) []*model.Step {
+	return slices.DeleteFunc(slices.Clone(h.Raced()), func(s *model.Step) bool {
+		return !s.Deletes() || s.Move > 0 || s.ChangeOf(ref) == nil || kube.Terminating(s.ChangeOf(ref).Before)
 	})
 }
 

@@ -110,8 +110,9 @@ func Tell(e *Evidence) reports.Finding {
 	if f.Control != nil {
 		told.Control = &reports.Control{Name: f.Control.Name, Steps: t.of(f.Control.History).steps(f.Ref, false)}
 	}
+	crashed := f.Kind != terms.Panicked && (h.Schedule.Has(terms.MoveCrash) || h.Schedule.HasVariant(model.AfterRestart))
 	for _, attempt := range e.Run.Attempts[:min(len(e.Run.Attempts), maxAttempts)] {
-		if attempt.Err == nil && f.Step != nil && f.Step.Resident {
+		if (attempt.Err == nil || crashed) && f.Step != nil && f.Step.Resident {
 			// A controller's log is mostly its start.
 			attempt.Output = nil
 		}

@@ -26,7 +26,7 @@ type knob struct {
 
 var (
 	replicasName = regexp.MustCompile(`^(replicas|replicaCount|size|instances|count|members|nodes|shards|parallelism)$`)
-	sizeName     = regexp.MustCompile(`(Replicas|Size|Count|Instances|Members|Nodes|Shards)$`)
+	sizeName     = regexp.MustCompile(`(Replicas|Size|Count|Instances|Members|Nodes|Shards)$|^(replicas|instances|members|nodes|pods)Per[A-Z]`)
 	limitName    = regexp.MustCompile(`(?i)^(min|max)|limit|retry|buffer|cache|batch|page`)
 	pauseName    = regexp.MustCompile(`^(suspend|pause|stop|hibernate)(e?d|ped)?$`)
 	switchName   = regexp.MustCompile(`^(enable|disable|active$)|(Enabled|Disabled|Paused|Suspended)$`)

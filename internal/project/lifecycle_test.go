@@ -23,6 +23,7 @@ func TestChangesKeepToTheSchema(t *testing.T) {
 		{"replicas: {type: integer, " + fixed + "}, shardCount: {type: integer}", "{replicas: 1, shardCount: 3}", `{"shardCount":4} {"shardCount":3}`},
 		{"replicas: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}", "{replicas: 1}", ""},
 		{"replicas: {type: integer, enum: [1, 3]}", "{replicas: 1}", `{"replicas":3} {"replicas":1}`},
+		{"nodesPerRack: {type: integer}, tokensPerNode: {type: integer}", "{nodesPerRack: 1, tokensPerNode: 8}", `{"nodesPerRack":2} {"nodesPerRack":1}`},
 		{"replicas: {type: integer}", "{}", `{"replicas":2} {"replicas":null}`},
 		{"suspend: {type: boolean}, tlsEnabled: {type: boolean}", "{tlsEnabled: true}", `{"tlsEnabled":false} {"tlsEnabled":true}`},
 		{"enabled: {type: boolean, " + fixed + "}, maxSize: {type: integer}", "{enabled: true, maxSize: 1}", ""},

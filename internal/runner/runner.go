@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -164,7 +165,10 @@ func UsefulWorkers(run *sim.Run, cores int) int {
 	switch {
 	case !run.External():
 		return math.MaxInt
-	case run.CommandCPU == 0 || run.Woken:
+	case run.Woken:
+		// Each of its pauses has racer wait longer for it to be quiet.
+		return cores * (leastPerCore + int(run.Pause/(100*time.Millisecond)))
+	case run.CommandCPU == 0:
 		return cores * leastPerCore
 	}
 	return cores * max(leastPerCore, int(run.CommandTime/run.CommandCPU))

@@ -73,7 +73,7 @@ func (s *search) depthOne(ctx context.Context, worlds []*knownWorld) error {
 	// Another process is mostly idle, so many of its runs go at once.
 	size := firstBatch
 	if worlds[0].undisturbed.External() {
-		size = heavyBatch
+		size = 2 * heavyBatch
 	}
 	for _, waits := range []bool{false, true} {
 		for next := range slices.Chunk(slices.DeleteFunc(slices.Clone(all), func(b *bundle) bool { return b.waits != waits }), lightBatch) {

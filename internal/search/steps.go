@@ -51,6 +51,9 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 			s.tally.trouble(prepared[i][0].label(false) + "the step " + refused[i].Error())
 		}
 	}
+	for i := 0; i < len(fit) && err == nil && s.options.Picks == nil; i++ {
+		err = s.growFor(ctx, fit[i])
+	}
 	if err == nil && s.options.Picks == nil && !s.options.Exhaustive {
 		err = s.runner.Each(len(fit), func(i int) error { return s.takeShortcuts(ctx, fit[i]) })
 	}

@@ -21,7 +21,7 @@ var (
 	inVirtualTime = limits{short: 250 * time.Millisecond, blocked: 250 * time.Millisecond, quiet: 2 * time.Second, hopeless: time.Hour, thorough: 11 * time.Minute}
 	inRealTime    = limits{short: 50 * time.Millisecond, blocked: 50 * time.Millisecond, hopeless: 500 * time.Millisecond}
 	// A process also looks idle while a busy machine keeps its answer back.
-	inAProcess = limits{short: 150 * time.Millisecond, blocked: 2 * time.Second, quiet: 300 * time.Millisecond, hopeless: 2 * time.Second, thorough: 3 * time.Second}
+	inAProcess = limits{short: 150 * time.Millisecond, blocked: 2 * time.Second, quiet: 300 * time.Millisecond, hopeless: 2 * time.Second, thorough: 4 * time.Second}
 )
 
 const (

@@ -44,6 +44,9 @@ func (k *progress) stir() {
 	k.idle, k.wakeUps, k.news = 0, 0, time.Now()
 }
 
+// forgetPause is for when the subjects have only waited for the user, or to be restarted.
+func (k *progress) forgetPause() { k.idle, k.longest = 0, 0 }
+
 func (k *progress) beginTask() {
 	clear(k.polls)
 	k.stir()

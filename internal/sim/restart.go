@@ -73,6 +73,7 @@ func (s *Sim) restart(stopped []*member) {
 	before := s.Clone()
 	s.result.History, before.Restarted = before, s.History
 	s.racing, s.policy = false, inOrder{}
+	s.time.forgetPause()
 	if bubble, ok := s.clock.(*clock.Bubble); ok && !s.world.Habits.Careful() {
 		// It is about to do what it has done once.
 		bubble.Relax()

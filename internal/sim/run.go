@@ -176,8 +176,7 @@ func (s *Sim) race() {
 
 func (s *Sim) userStep(n int) {
 	from, name := len(s.Steps), s.world.Steps[n]
-	// To wait for the user is no pause of the subject's.
-	s.time.idle, s.time.longest = 0, 0
+	s.time.forgetPause()
 	if err := s.alone(terms.User, func(ctx context.Context, access model.Access) error { return s.scenario.Step(ctx, access, n) }); err != nil {
 		s.fail(&CodeError{Hook: name, Err: err, History: s.History})
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -44,6 +45,8 @@ type Install struct {
 type Operator struct {
 	Name, Namespace, ServiceAccount string
 	Image                           string
+	// Template is that of its pods.
+	Template *corev1.PodTemplateSpec
 	// Command and Args have each $(VAR) expanded.
 	Command, Args []string
 	// Env has the form NAME=value.

@@ -48,7 +48,7 @@ func rule(namespace, verb, group, resource string) Rule {
 func TestAKustomization(t *testing.T) {
 	install := read(t, "testdata/kustomized")
 	same(t, install.Operator, &Operator{
-		Name: "w-one", Namespace: "widgets", ServiceAccount: "w-account", Image: "widgets",
+		Name: "w-one", Namespace: "widgets", ServiceAccount: "w-account", Image: "widgets", Template: install.Operator.Template,
 		Command: []string{"/manager"}, Args: []string{"--level=debug", "--in=widgets", "$(NS)", "$(UNSET)"},
 		Env: []string{"APP=one", "C_level=debug", "MEMORY=64", "NS=widgets", "TOKEN=hush", "URL=widgets/hush"},
 		Files: map[string][]byte{
@@ -59,6 +59,7 @@ func TestAKustomization(t *testing.T) {
 		Rules:        []Rule{rule("", "watch", "example.com", "widgets"), rule("widgets", "get", "", "secrets")},
 		UnknownRoles: []string{"ClusterRole view"},
 	})
+	same(t, install.Operator.Template.Labels["app"], "one")
 	var names []string
 	for _, o := range install.Objects {
 		names = append(names, o.GetKind())

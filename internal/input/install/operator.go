@@ -66,7 +66,7 @@ func (r *reader) addOperator() error {
 		return err
 	}
 	r.Operator = roles.holder(w.Namespace, w.serviceAccount())
-	r.Operator.Name, r.Operator.Image = w.Name, container.Image
+	r.Operator.Name, r.Operator.Image, r.Operator.Template = w.Name, container.Image, template
 	for _, c := range template.Spec.InitContainers {
 		r.skip("the init container %s: only the operator runs", c.Name)
 	}

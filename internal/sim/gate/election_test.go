@@ -24,7 +24,8 @@ import (
 // asProcess has the code look like a controller in another process, in the pod ops/operator.
 func asProcess(t *testing.T, code func(context.Context, *model.Clients) error) []model.Subject {
 	return st.Function(func(ctx context.Context, c *model.Clients) error {
-		gate.SessionOf(ctx).Announce(gate.Traits{Resident: true, Idle: func() bool { return true }, Pod: kube.Ref{Kind: "Pod", Namespace: "ops", Name: "operator"}})
+		gate.SessionOf(ctx).Announce(gate.Traits{Resident: true, Idle: func() bool { return true }, Pod: kube.Ref{Kind: "Pod", Namespace: "ops", Name: "operator"},
+			Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{ServiceAccountName: "robot"}}})
 		if err := code(context.WithValue(ctx, http.ServerContextKey, &http.Server{}), c); err != nil && ctx.Err() == nil {
 			t.Error(err)
 		}
@@ -60,12 +61,15 @@ func TestALeaderLockIsNoStepAndIsFreeAfterACrash(t *testing.T) {
 				if err := elector.Get(ctx, client.ObjectKeyFromObject(lock), lock); !apierrors.IsNotFound(err) {
 					t.Errorf("the lock is not free: %v", err)
 				}
-				var listed corev1.ConfigMapList
+				own, listed := &corev1.Pod{}, corev1.ConfigMapList{}
 				err = errors.Join(
-					c.Live.Get(ctx, client.ObjectKey{Namespace: "ops", Name: "operator"}, &corev1.Pod{}),
+					c.Live.Get(ctx, client.ObjectKey{Namespace: "ops", Name: "operator"}, own),
 					elector.Create(ctx, lock), elector.Get(ctx, client.ObjectKeyFromObject(lock), lock), elector.Update(ctx, lock),
 					c.Live.List(ctx, &listed, client.InNamespace(lock.GetNamespace())),
 				)
+				if own.Spec.ServiceAccountName != "robot" {
+					t.Errorf("its own pod is %v", own)
+				}
 				if len(listed.Items) > 0 {
 					t.Errorf("it is listed: %v", listed.Items)
 				}

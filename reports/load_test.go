@@ -66,6 +66,28 @@ func TestShardsMerge(t *testing.T) {
 	}
 }
 
+func TestAMergeKeepsTheStoryThatTakesLeast(t *testing.T) {
+	likely, short := deletedReplacement(), deletedReplacement()
+	likely.Takes, short.Takes, short.Steps = reports.TakesRecreate, reports.TakesStranger, short.Steps[1:]
+	for _, order := range [][2]reports.Finding{{likely, short}, {short, likely}} {
+		got := loadOne(t, saved(t, shard(violated("s", order[0]), 0, 2), shard(violated("s", order[1]), 1, 2)))
+		if len(got.Findings) != 1 || got.Findings[0].Takes != reports.TakesRecreate {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
+func TestAMergeDropsTheNoteOfAnEmptyShard(t *testing.T) {
+	empty := shard(clean("s"), 0, 2)
+	empty.Schedules, empty.Notes = 0, []string{reports.EmptyShardNote}
+	if got := loadOne(t, saved(t, empty, shard(clean("s"), 1, 2))); slices.Contains(got.Notes, reports.EmptyShardNote) {
+		t.Errorf("got\n%s", got)
+	}
+	if got := loadOne(t, saved(t, empty)); !slices.Contains(got.Notes, reports.EmptyShardNote) {
+		t.Errorf("alone, got\n%s", got)
+	}
+}
+
 func TestAnIncompleteCampaignCannotPass(t *testing.T) {
 	ended := func(verdict reports.Verdict, reason string) *reports.Result {
 		return &reports.Result{Name: "s", Backend: "fake", Verdict: verdict, Reason: reason}

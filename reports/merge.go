@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// EmptyShardNote is the note of a shard that had nothing to try. A merge with one that had drops it.
+const EmptyShardNote = "All of this scenario's moves fell to other shards."
+
 var verdictsBySeverity = []Verdict{Clean, NotRun, Inconclusive, Violated}
 
 // campaign is what the shards of one search share.
@@ -110,6 +113,9 @@ func mergeShards(key campaign, shards []*Result) *Result {
 			m.addFinding(f)
 		}
 	}
+	if m.Schedules > 0 {
+		m.Notes = slices.DeleteFunc(m.Notes, func(note string) bool { return note == EmptyShardNote })
+	}
 	m.SortFindings()
 	m.mergeSeeds(shards)
 	m.Search = shards[0].Search
@@ -134,7 +140,7 @@ func (r *Result) addAcquittal(more Acquittal) {
 	}
 }
 
-// addFinding keeps the shortest story of each cause.
+// addFinding keeps the story of each cause that ranks highest, as a single search does, and among those the shortest.
 func (r *Result) addFinding(f Finding) {
 	i := indexOfFinding(r.Findings, f.ID)
 	if i < 0 {
@@ -142,7 +148,7 @@ func (r *Result) addFinding(f Finding) {
 		return
 	}
 	schedules := r.Findings[i].Schedules + f.Schedules
-	if len(f.Steps) < len(r.Findings[i].Steps) {
+	if kept := &r.Findings[i]; cmp.Or(f.Takes.Compare(kept.Takes), f.Loses.Compare(kept.Loses), cmp.Compare(len(f.Steps), len(kept.Steps))) < 0 {
 		r.Findings[i] = f
 	}
 	r.Findings[i].Schedules = schedules

@@ -24,6 +24,18 @@ func (f *Finding) heading() string {
 	return fmt.Sprintf("%s (%s)", f.Title, f.Kind)
 }
 
+// Summary returns the finding in one line: what went wrong, to what, where, and the fix.
+func (f *Finding) Summary() string {
+	words := []string{f.heading()}
+	if f.Object != (Ref{}) {
+		words = append(words, f.Object.String())
+	}
+	if source := f.Source(); source != nil {
+		words = append(words, "at "+source.String())
+	}
+	return joinWords([]string{joinWords(words, ", "), f.Fix.Advice}, ". Fix: ")
+}
+
 func (c *Confirmation) text() string {
 	if c.Confirmed {
 		return "Confirmed on a real API server."

@@ -292,7 +292,7 @@ func (y *tally) checkThatSomethingWasTested() {
 	case y.Coverage.Left > 0:
 		y.trouble("the budget ran out before any schedule was judged")
 	case y.othersHaveWork && y.Coverage.Depth > 0:
-		y.Notes = append(y.Notes, "All of this scenario's moves fell to other shards.")
+		y.Notes = append(y.Notes, reports.EmptyShardNote)
 	default:
 		y.trouble(NoMoveApplied)
 	}

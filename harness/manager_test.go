@@ -3,6 +3,7 @@ package harness_test
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"sync"
 	"testing"
 	"time"
@@ -219,5 +220,21 @@ func TestAnOldLeaderRacesTheNewOne(t *testing.T) {
 		scenario := mirror{generated: generated}.scenario("web")
 		scenario.Instances, scenario.OnlyMoves, scenario.StaleReads = 2, onlyOrders, harness.Off
 		wantKinds(t, explore(t, scenario), want...)
+	}
+}
+
+func TestAStoryShowsWhatTheServerHasByItself(t *testing.T) {
+	scenario := controlling(controller.Options{}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
+		if err := c.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: "default"}, &corev1.ServiceAccount{}); err != nil {
+			return err
+		}
+		_ = markSeen(ctx, c, o)
+		return nil
+	})
+	scenario.OnlyMoves = movesOf(reports.MoveServerError)
+	result := explore(t, scenario, harness.WithAllSteps())
+	wantKinds(t, result, reports.Unfinished)
+	if story := result.String(); !regexp.MustCompile(`GET +ServiceAccount default/default +200 +saw default`).MatchString(story) {
+		t.Errorf("got\n%s", story)
 	}
 }

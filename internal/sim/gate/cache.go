@@ -65,7 +65,9 @@ func (r *Run) readCache(q *Request, step *model.Step, direction Direction) (err 
 		var versions []Version
 		r.clock.Do(func() { versions = read.Own() })
 		step.View = r.lagOf(q, versions)
-		read.Objects = r.statesOf(read.Ref, versions)
+		if read.Objects, err = r.statesOf(q.target, versions); err != nil {
+			return err
+		}
 	} else if read.Objects, err = r.stored(q, direction.View); err != nil {
 		return err
 	}
@@ -80,20 +82,28 @@ func (r *Run) readCache(q *Request, step *model.Step, direction Direction) (err 
 	return nil
 }
 
-// statesOf finds in the history what a cache showed. What the server has by itself is left out.
-func (r *Run) statesOf(kind kube.Ref, versions []Version) (states []*kube.Object) {
+// statesOf finds what a cache showed, in the history or among what the server has by itself.
+func (r *Run) statesOf(kind kube.Ref, versions []Version) (states []*kube.Object, err error) {
 	h := r.history
+	var native []*kube.Object
 	for _, version := range versions {
 		ref := h.Names.Known(kube.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: version.Namespace, Name: version.Name})
 		candidates := []*kube.Object{h.Current(ref)}
-		if versionOf(candidates[0]) != version.ResourceVersion {
+		if !h.Knows(ref) {
+			if native == nil {
+				if native, err = r.native(kind); err != nil {
+					return nil, err
+				}
+			}
+			candidates = slices.DeleteFunc(slices.Clone(native), func(o *kube.Object) bool { return kube.RefOf(o) != ref })
+		} else if versionOf(candidates[0]) != version.ResourceVersion {
 			candidates = append(h.States(ref), h.Initial(ref))
 		}
 		if i := slices.IndexFunc(candidates, func(o *kube.Object) bool { return o != nil && versionOf(o) == version.ResourceVersion }); i >= 0 {
 			states = append(states, candidates[i])
 		}
 	}
-	return states
+	return states, nil
 }
 
 // stored returns what the read selects, now or in a view.

@@ -25,7 +25,7 @@ func (c *Comparison) fields(final *kube.Object, peers []*pairing) (*Breach, Rule
 		left := write.byRival != nil && d.After == write.rivals && !c.run.Woken
 		return left || write.last != nil && write.last.Actor == terms.Workloads ||
 			slices.ContainsFunc(peers, func(p *pairing) bool { return p.endLeaves(c.ref)[d.Name].Value == d.After }) ||
-			write.last == nil && c.reference.workloadsWrote(c.ref, d.Name) || c.isPastCondition(final, d)
+			write.last == nil && c.reference.workloadsWrote(c.ref, d.Name) || c.isPastCondition(final, d, write)
 	})
 	if len(unexplained) == 0 {
 		return nil, ByAuthorship
@@ -47,9 +47,10 @@ func (c *Comparison) fields(final *kube.Object, peers []*pairing) (*Breach, Rule
 }
 
 // isPastCondition reports whether the field is of a condition that says no more than that something is over,
-// which only the slow pods of this run gave the subject time to see.
-func (c *Comparison) isPastCondition(final *kube.Object, d fieldpath.Difference) bool {
-	if !c.run.Schedule.Has(terms.MoveSlowPods) || d.Before != "" || !d.Path.Below("status", "conditions") || len(d.Path) < 3 {
+// which only this run gave the subject time to see: its pods were slow, or it saw the rival remove the condition while that still held.
+func (c *Comparison) isPastCondition(final *kube.Object, d fieldpath.Difference, write fieldWrites) bool {
+	setAgain := write.overwrite != nil && c.sawBetween(write.byRival, write.overwrite)
+	if !c.run.Schedule.Has(terms.MoveSlowPods) && !setAgain || d.Before != "" || !d.Path.Below("status", "conditions") || len(d.Path) < 3 {
 		return false
 	}
 	status, _ := d.Path[:3].Child("status").Get(final.Object)

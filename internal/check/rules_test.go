@@ -191,6 +191,22 @@ func TestRule6AWriteIsLostIfItWasOverwrittenUnseen(t *testing.T) {
 	})
 }
 
+func TestAConditionThatIsOverMayStayWhereTheSubjectSawItRemoved(t *testing.T) {
+	progressing := func(status string) mt.Act {
+		return mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Progressing", "status": status}}))
+	}
+	remove := mt.RivalEdits("web", mt.Unset("status.conditions"))
+	// Once the work is done, the subject turns the condition off if it is there, and does not add it.
+	ending := func(run ...mt.Act) race {
+		return race{Run: script{read, progressing("True"), remove, mt.All(run...)}, First: script{read, progressing("True"), progressing("False"), remove, read}}
+	}
+	judgeAll(t, map[string]row{
+		"seen, set again, and over": {ending(read, progressing("True"), progressing("False")), "acquitted: authorship"},
+		"seen, and never over":      {ending(read, progressing("True")), "overwritten web"},
+		"not seen":                  {ending(progressing("False")), "overwritten web"},
+	})
+}
+
 func TestRule7ABlindWriteRestsOnARead(t *testing.T) {
 	remove := mt.Delete("web")
 	alone := func(run ...mt.Act) race { return race{Run: run} }

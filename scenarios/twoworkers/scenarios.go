@@ -37,6 +37,8 @@ func scenario(name, description string, w *workers, expect ...reports.Kind) harn
 		Name: "two-workers/" + name, Description: description, Expect: expect,
 		Scheme: database.Scheme(), Given: []client.Object{database.New(database.Spec{})},
 		Subject: w.ensure, Instances: 2,
+		// Runs that went side by side would wait for each other's lock.
+		Reset:       func() { w.mu = sync.Mutex{} },
 		SubjectOnly: []harness.Selector{{Kind: "Database"}, {Kind: "Volume"}},
 	}
 }

@@ -187,6 +187,21 @@ func TestEachCauseIsToldOnceAndBeforeItIsConfirmed(t *testing.T) {
 	wantWords(t, strings.Join(told, "\n"), "deleted-unowned DELETE ConfigMap", "with [recreate ConfigMap default/web]")
 }
 
+func TestEachFindingIsToldOnceItIsConfirmed(t *testing.T) {
+	var told []string
+	result := explore(t, pruning(unguarded), harness.WithStatus(func(status harness.Status) {
+		if status.Confirmed != "" {
+			if told = append(told, status.Confirmed); status.Findings != len(told) {
+				t.Errorf("%q are counted as %d", told, status.Findings)
+			}
+		}
+	}))
+	if len(told) != len(result.Findings) {
+		t.Errorf("told of %q for:\n%s", told, result)
+	}
+	wantWords(t, strings.Join(told, "\n"), "(deleted-unowned), ConfigMap default/web, at ", ". Fix: send the resourceVersion")
+}
+
 func TestADurationThatCutsTheDefaultSearchShortIsNoPass(t *testing.T) {
 	baseline := filepath.Join(t.TempDir(), "baseline.json")
 	known := &reports.Report{Scenarios: []*reports.Result{explore(t, pruning(unguarded))}}

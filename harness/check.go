@@ -97,7 +97,7 @@ func withinDeadlineOf(t T) Option {
 	return func(s *settings) { s.Deadline = deadline.Add(-margin) }
 }
 
-// logStatus tells of each finding when it is first seen, and of a long search's progress.
+// logStatus tells of each finding when it is first seen and when it is confirmed, and of a long search's progress.
 func logStatus(t T) func(Status) {
 	const interval = 10 * time.Second
 	last := time.Now()
@@ -105,6 +105,8 @@ func logStatus(t T) func(Status) {
 		switch {
 		case status.Found != "":
 			t.Logf("racer: looking into %s", escape.Line(status.Found))
+		case status.Confirmed != "":
+			t.Logf("racer: found: %s", escape.Line(status.Confirmed))
 		case time.Since(last) < interval:
 		case status.Left > 0:
 			last = time.Now()

@@ -123,6 +123,8 @@ type Status struct {
 	Remaining time.Duration
 	// Found, if not empty, describes a finding that has just been seen, and is yet to be confirmed and shrunk.
 	Found string
+	// Confirmed, if not empty, gives in one line a finding that has just been confirmed. Its story is in the result.
+	Confirmed string
 }
 
 // WithStatus has report called as the search goes, never twice at once.

@@ -73,13 +73,17 @@ func (p *progress) update(status harness.Status) {
 	defer p.mu.Unlock()
 	p.current, p.remaining = counts{status.Schedules, status.Findings}, status.Remaining
 	// A quick search is over before anyone could read it.
-	if status.Found == "" || time.Since(p.nameSince) < noticeAfter {
+	if status.Found == "" && status.Confirmed == "" || time.Since(p.nameSince) < noticeAfter {
 		return
 	}
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	p.campaign.say("%s: looking into %s", p.name, oneLine(status.Found))
+	if status.Confirmed != "" {
+		p.campaign.say("%s: found: %s", p.name, oneLine(status.Confirmed))
+	} else {
+		p.campaign.say("%s: looking into %s", p.name, oneLine(status.Found))
+	}
 }
 
 func (p *progress) end(result *reports.Result) {
@@ -112,7 +116,11 @@ func (p *progress) line() {
 func (p *progress) totals() string {
 	schedules := p.before.schedules + p.current.schedules
 	rate := float64(schedules) / max(time.Since(p.began), time.Millisecond).Seconds()
-	text := fmt.Sprintf("%s, %.0f/s, %s", counted(schedules, "schedule"), rate, counted(p.before.findings+p.current.findings, "finding"))
+	unit := "s"
+	if rate < 1 {
+		rate, unit = rate*60, "min"
+	}
+	text := fmt.Sprintf("%s, %.0f/%s, %s", counted(schedules, "schedule"), rate, unit, counted(p.before.findings+p.current.findings, "finding"))
 	if p.remaining >= time.Second {
 		text += fmt.Sprintf(", about %s left", p.remaining.Round(time.Second))
 	}

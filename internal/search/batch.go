@@ -74,7 +74,7 @@ func (s *search) report(update func(*Status)) {
 	if s.options.Progress != nil {
 		s.options.Progress(s.status)
 	}
-	s.status.Found = ""
+	s.status.Found, s.status.Confirmed = "", ""
 }
 
 func (s *search) room() int {

@@ -109,7 +109,12 @@ func (s *search) conclude(q *confirmation, w *knownWorld, cause explain.Cause) e
 	case q.err != nil:
 		return q.err
 	case q.found != nil:
-		s.tally.add(q.found, cause)
+		isNew := s.tally.byCause[cause] == nil
+		if s.tally.add(q.found, cause); isNew {
+			s.report(func(status *Status) {
+				status.Findings, status.Confirmed = len(s.tally.Findings), s.tally.findingOf(cause).Summary()
+			})
+		}
 	case q.varying != nil:
 		// Later schedules need not be looked into for the same values.
 		w.mask = *q.varying

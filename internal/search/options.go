@@ -62,6 +62,8 @@ type Status struct {
 	Remaining time.Duration
 	// Found describes a finding that has just been seen, and is yet to be confirmed and shrunk.
 	Found string
+	// Confirmed describes a finding that has just been confirmed.
+	Confirmed string
 }
 
 func (o *Options) hasNoWrites() bool { return o.Writes != nil && len(o.Writes) == 0 }

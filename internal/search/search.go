@@ -85,7 +85,7 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 			". A slower machine would test less, so this is no pass: give the search more time, or a budget of runs"
 	}
 	for _, effort := range s.runner.Efforts() {
-		s.tally.Effort = append(s.tally.Effort, reports.Effort{Purpose: string(effort.Purpose), Runs: effort.Runs, CPUSeconds: effort.CPU.Round(time.Millisecond).Seconds()})
+		s.tally.Effort = append(s.tally.Effort, reports.Effort{Purpose: string(effort.Purpose), Runs: effort.Runs, CPUSeconds: float64(effort.CPU.Milliseconds()) / 1000})
 	}
 	result := s.tally.finish()
 	s.tally.secrets.HideIn(result)

@@ -97,7 +97,7 @@ func (s *search) depthOne(ctx context.Context, worlds []*knownWorld) error {
 const editsAhead = 6
 
 // bundles puts together the errors of one call, and the edits of one object in one gap. Each has the place of its likeliest,
-// but the edits, which can take many runs, let the next moves on whole objects go first.
+// but the edits, which can take many runs, let the next moves on whole objects go first. An edit that is the likeliest move of all goes ahead alone.
 func (s *search) bundles(w *knownWorld, candidates []model.Candidate) (all []*bundle) {
 	type key struct {
 		gap    model.Gap
@@ -116,7 +116,10 @@ func (s *search) bundles(w *knownWorld, candidates []model.Candidate) (all []*bu
 		if all = append(all, b); !together {
 			continue
 		}
-		switch open[key{c.Gap, c.Move.Target}] = b; {
+		if rank > 0 || !isEdit(c.Move) {
+			open[key{c.Gap, c.Move.Target}] = b
+		}
+		switch {
 		case c.Move.IsFault():
 			b.try = (*session).tryFaults
 		case c.Exposure == model.BeforeWrite:

@@ -27,6 +27,7 @@ import (
 	"github.com/racer/racer/internal/runner"
 	"github.com/racer/racer/internal/sandbox"
 	"github.com/racer/racer/internal/search"
+	"github.com/racer/racer/internal/sim/gate"
 	"github.com/racer/racer/internal/subject/process"
 )
 
@@ -189,7 +190,9 @@ func (o *operator) asBinary(ctx context.Context) (target, error) {
 		return target{}, err
 	}
 	command.Resident, command.Sandbox, command.WebhookPort = true, &spec, o.container().WebhookPort
-	command.Template = o.container().Template
+	if c := o.container(); c.Template != nil {
+		command.Workload = &gate.Workload{Kind: c.Kind, Name: c.Name, Template: *c.Template}
+	}
 	command.Exec = func(words []string) (string, int) {
 		answer := o.exec.To(words)
 		return answer.Stdout, answer.ExitCode

@@ -46,6 +46,9 @@ func (v clusterView) Owner(apiVersion, kind, namespace, name string) (*kube.Obje
 	if stable := v.sim.Names.Known(ref); v.sim.Knows(stable) {
 		return v.sim.Current(stable), true
 	}
+	if v.sim.gate.IsOwnPod(ref) {
+		return nil, false
+	}
 	owner, err := cluster.Get(v.sim.ctx, ref)
 	return owner, err == nil
 }

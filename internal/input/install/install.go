@@ -45,7 +45,8 @@ type Install struct {
 type Operator struct {
 	Name, Namespace, ServiceAccount string
 	Image                           string
-	// Template is that of its pods.
+	// Kind is that of its workload, and Template that of its pods.
+	Kind     string
 	Template *corev1.PodTemplateSpec
 	// Command and Args have each $(VAR) expanded.
 	Command, Args []string

@@ -48,7 +48,7 @@ func rule(namespace, verb, group, resource string) Rule {
 func TestAKustomization(t *testing.T) {
 	install := read(t, "testdata/kustomized")
 	same(t, install.Operator, &Operator{
-		Name: "w-one", Namespace: "widgets", ServiceAccount: "w-account", Image: "widgets", Template: install.Operator.Template,
+		Name: "w-one", Namespace: "widgets", ServiceAccount: "w-account", Image: "widgets", Kind: "Deployment", Template: install.Operator.Template,
 		Command: []string{"/manager"}, Args: []string{"--level=debug", "--in=widgets", "$(NS)", "$(UNSET)"},
 		Env: []string{"APP=one", "C_level=debug", "MEMORY=64", "NS=widgets", "TOKEN=hush", "URL=widgets/hush"},
 		Files: map[string][]byte{

@@ -16,6 +16,7 @@ import (
 
 // workload is what Deployments, StatefulSets and DaemonSets of any version share.
 type workload struct {
+	Kind              string `json:"kind"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Template corev1.PodTemplateSpec `json:"template"`
@@ -66,7 +67,7 @@ func (r *reader) addOperator() error {
 		return err
 	}
 	r.Operator = roles.holder(w.Namespace, w.serviceAccount())
-	r.Operator.Name, r.Operator.Image, r.Operator.Template = w.Name, container.Image, template
+	r.Operator.Kind, r.Operator.Name, r.Operator.Image, r.Operator.Template = w.Kind, w.Name, container.Image, template
 	for _, c := range template.Spec.InitContainers {
 		r.skip("the init container %s: only the operator runs", c.Name)
 	}

@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"cmp"
 	"encoding/json"
-	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -53,8 +51,8 @@ func (s *Session) elect(q *Request) (reply kube.Reply, elects bool, err error) {
 	if !traits.Resident {
 		return reply, false, nil
 	}
-	if q.Verb == terms.Get && q.Subresource == "" && kube.KindOf(q.target) == podKind && q.target == traits.Pod && !s.run.stores(q.target) {
-		return kube.JSONReply(http.StatusOK, ownPod(traits.Pod, cmp.Or(traits.Template, &corev1.PodTemplateSpec{}))), true, nil
+	if reply, own := s.run.serveOwnPod(q, traits); own {
+		return reply, true, nil
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -102,18 +100,6 @@ func isLock(body []byte, pod kube.Ref) bool {
 	owners := lock.OwnerReferences
 	return metav1.HasAnnotation(lock.ObjectMeta, leaderAnnotation) ||
 		len(lock.Data)+len(lock.BinaryData) == 0 && len(owners) == 1 && owners[0].Kind == podKind.Kind && owners[0].Name == pod.Name
-}
-
-// ownPod stands in for the pod that a controller runs in, which it looks up to own a lock, or to learn of its image and its volumes.
-func ownPod(ref kube.Ref, template *corev1.PodTemplateSpec) *corev1.Pod {
-	return &corev1.Pod{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: podKind.Kind},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: ref.Namespace, Name: ref.Name, UID: "00000000-0000-4000-8000-000000000000", Labels: template.Labels, Annotations: template.Annotations,
-		},
-		Spec:   template.Spec,
-		Status: corev1.PodStatus{Phase: corev1.PodRunning},
-	}
 }
 
 func (e *election) serve(s *Session, q *Request) (reply kube.Reply, err error) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,7 +26,7 @@ import (
 func asProcess(t *testing.T, code func(context.Context, *model.Clients) error) []model.Subject {
 	return st.Function(func(ctx context.Context, c *model.Clients) error {
 		gate.SessionOf(ctx).Announce(gate.Traits{Resident: true, Idle: func() bool { return true }, Pod: kube.Ref{Kind: "Pod", Namespace: "ops", Name: "operator"},
-			Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{ServiceAccountName: "robot"}}})
+			Workload: &gate.Workload{Kind: "Deployment", Name: "manager", Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{ServiceAccountName: "robot"}}}})
 		if err := code(context.WithValue(ctx, http.ServerContextKey, &http.Server{}), c); err != nil && ctx.Err() == nil {
 			t.Error(err)
 		}
@@ -79,6 +80,31 @@ func TestALeaderLockIsNoStepAndIsFreeAfterACrash(t *testing.T) {
 				t.Errorf("%d attempts made %s", len(run.Attempts), st.Calls(run.History))
 			}
 		})
+	}
+}
+
+func TestWhatAProcessMakesForItsOwnWorkloadStays(t *testing.T) {
+	run := st.New(t, model.Scenario{Switches: model.Switches{Collector: true}, Subjects: asProcess(t, func(ctx context.Context, c *model.Clients) error {
+		pod, workload := &corev1.Pod{}, &appsv1.Deployment{}
+		if err := c.Live.Get(ctx, client.ObjectKey{Namespace: "ops", Name: "operator"}, pod); err != nil {
+			return err
+		}
+		owner := *metav1.GetControllerOf(pod)
+		if err := c.Live.Get(ctx, client.ObjectKey{Namespace: "ops", Name: owner.Name}, workload); err != nil || workload.UID != owner.UID {
+			t.Errorf("its pod's owner %v is %v: %v", owner, workload, err)
+		}
+		other := owner
+		other.Name = "gone"
+		return errors.Join(
+			c.Live.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "ops"}}),
+			c.Live.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "metrics", OwnerReferences: []metav1.OwnerReference{owner}}}),
+			c.Live.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "garbage", OwnerReferences: []metav1.OwnerReference{other}}}),
+		)
+	})}).Run()
+	for name, stays := range map[string]bool{"metrics": true, "garbage": false} {
+		if o := run.Current(kube.Ref{Kind: "Secret", Namespace: "ops", Name: name}); (o != nil) != stays {
+			t.Errorf("%s ends as %v", name, o)
+		}
 	}
 }
 

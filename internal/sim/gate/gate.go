@@ -79,6 +79,7 @@ type Run struct {
 
 	lateHandlers atomic.Pointer[lateHandlers]
 	election     election
+	ownPods      ownPods
 	versions     versions
 
 	// mu guards what the subjects' goroutines share with the scheduler.

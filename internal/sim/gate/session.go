@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 
 	"github.com/racer/racer/internal/kube"
@@ -33,9 +32,9 @@ type Traits struct {
 	Outlived func() bool
 	// Window, if set, is the least time without a new call after which it may count as quiet.
 	Window time.Duration
-	// Pod, if set, is the pod that another process takes itself to run in, and Template what that was made from.
+	// Pod, if set, is the pod that another process takes itself to run in, and Workload that pod's owner.
 	Pod      kube.Ref
-	Template *corev1.PodTemplateSpec
+	Workload *Workload
 }
 
 // Session is one attempt of a caller. Calls made in it are refused once it is

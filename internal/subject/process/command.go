@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/racer/racer/internal/sandbox"
@@ -32,8 +31,8 @@ type Command struct {
 	Sandbox *sandbox.Spec
 	// WebhookPort, if set, is where a sandboxed command serves its webhooks.
 	WebhookPort int
-	// Template, if set, is that of the pod which a sandboxed command takes itself to run in.
-	Template *corev1.PodTemplateSpec
+	// Workload, if set, owns the pod that a sandboxed command takes itself to run in.
+	Workload *gate.Workload
 	// Exec answers what the command runs in a pod. If it is nil, all that a sandboxed command runs succeeds with no output.
 	Exec func(command []string) (stdout string, exitCode int)
 
@@ -81,7 +80,7 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error
 	watched := &activity{}
 	if session := gate.SessionOf(ctx); session != nil {
 		traits := watched.traits(c.Resident)
-		traits.Pod, traits.Template = c.pod(), c.Template
+		traits.Pod, traits.Workload = c.pod(), c.Workload
 		session.Announce(traits)
 	}
 	answer, prepare := podExec(c.Exec), c.onThisMachine

@@ -61,7 +61,7 @@ func (s *shelf) choose(existing map[kube.Ref]bool) ([][]*sample, error) {
 			for _, one := range left {
 				files = append(files, one.file)
 			}
-			s.note("left out %s of %s, for being like the others: %s", counted(len(left), "sample"), kind.Kind, few(slices.Compact(files), ", "))
+			s.note("left out %s of %s, since at most %d unlike ones are raced unless racer.yaml names more: %s", counted(len(left), "sample"), kind.Kind, samplesPerKind, few(slices.Compact(files), ", "))
 		}
 	}
 	if len(groups) == 0 && len(s.unreadable) > 0 {
@@ -111,6 +111,10 @@ func (p *Project) note(format string, args ...any) {
 // One that is refused is an error, unless it is a mere example among more good ones than are needed, or was found by chance.
 func (s *shelf) offered(kind schema.GroupKind) ([]*sample, error) {
 	all := filter(s.samples, func(one *sample) bool { return one.kind() == kind })
+	if slices.ContainsFunc(all, func(one *sample) bool { return !one.scaffold && one.refusal == nil }) {
+		// A scaffold that nobody filled in asks little of the operator.
+		all = filter(all, func(one *sample) bool { return !one.scaffold || one.source == namedFile || s.isAskedFor(one) })
+	}
 	surest := max(slices.MinFunc(all, func(a, b *sample) int { return cmp.Compare(a.source, b.source) }).source, samplesFolder)
 	all = filter(all, func(one *sample) bool { return one.source <= surest || s.isAskedFor(one) })
 	good := filter(all, func(one *sample) bool { return one.refusal == nil })

@@ -100,7 +100,17 @@ func TestAFewOfManySamples(t *testing.T) {
 		names = append(names, cycle.Name)
 	}
 	same(t, names, []string{"examples/b.yaml", "examples/d.yaml", "examples/a.yaml"})
-	same(t, p.Notes, []string{"left out 1 sample of Widget, for being like the others: examples/c.yaml"})
+	same(t, p.Notes, []string{"left out 1 sample of Widget, since at most 3 unlike ones are raced unless racer.yaml names more: examples/c.yaml"})
+}
+
+func TestAScaffoldGivesWayToASampleThatSomeoneWrote(t *testing.T) {
+	for written, want := range map[string]string{"replicas: 1": "create Widget default/written", "replicas: many": "create Widget default/w"} {
+		p := find(t, files{"config/samples/w.yaml": object("Widget", "w", ""), "site/guide/w.yaml": object("Widget", "written", written)})
+		if len(p.LifeCycles) != 1 {
+			t.Fatalf("with %q there are %d life cycles", written, len(p.LifeCycles))
+		}
+		same(t, p.LifeCycles[0].Steps[0].Name, want)
+	}
 }
 
 func TestStepsFollowTheSampleThatTheyAreAbout(t *testing.T) {

@@ -40,6 +40,8 @@ type sample struct {
 	// schema is nil if the object is not of the project's kinds, or is refused.
 	schema  *kindSchema
 	refusal error
+	// scaffold is set if its spec was empty.
+	scaffold bool
 }
 
 func (s *sample) ref() kube.Ref          { return kube.RefOf(s.Unstructured) }
@@ -207,14 +209,14 @@ func (s *shelf) prepare(one *sample) {
 		}
 		s.schemas[gvk] = compiled
 	}
-	scaffold := fillScaffold(one.Object.Object, s.schemas[gvk].Structure)
+	one.scaffold = fillScaffold(one.Object.Object, s.schemas[gvk].Structure)
 	_, errs := s.schemas[gvk].stored(one.Object.Object, nil)
 	errs = errs[:min(len(errs), 5)]
 	for i, err := range errs {
 		errs[i] = one.Problem(err)
 	}
 	switch {
-	case len(errs) > 0 && scaffold:
+	case len(errs) > 0 && one.scaffold:
 		one.refusal = fmt.Errorf("%w\nIts spec is empty, and racer could not fill it from the schema: fill it in", errors.Join(errs...))
 	case len(errs) > 0:
 		one.refusal = errors.Join(errs...)

@@ -61,6 +61,22 @@ func TestARandomValueIsMadeOnce(t *testing.T) {
 	})
 }
 
+func TestACopyOfARandomValueMayFollowAnother(t *testing.T) {
+	password := func(value string) mt.Edit { return mt.Set("data.password", value) }
+	start := func(suffix string) mt.Act {
+		return mt.All(mt.Create("a", password("first-of-a"+suffix)), mt.Create("b", password("first-of-b"+suffix)), mt.Create("copy", password("key=first-of-a"+suffix)))
+	}
+	mask := model.Mask{}.Learn(script{start("")}.Play(), script{start("2")}.Play())
+	making := func(run ...mt.Act) race {
+		return race{Run: append(script{start("")}, run...), Undisturbed: script{start("2")}, Mask: mask}
+	}
+	judgeAll(t, map[string]row{
+		"of another object": {making(mt.Patch("copy", password("key=first-of-b"))), ""},
+		"not a new one":     {making(mt.Patch("copy", password("key=made-anew"))), "remade copy"},
+		"nor be its source": {making(mt.Patch("a", password("made-anew")), mt.Patch("copy", password("key=made-anew"))), "remade a"},
+	})
+}
+
 func TestWhatFollowsFromTheLossOfAFinalizerIsTheRivalsDoing(t *testing.T) {
 	hold, record := mt.Patch("web", mt.Finalizers("a.example/own")), mt.Create("record")
 	force := mt.Rival(terms.MoveDelete, mt.Patch("web", mt.Finalizers()), mt.Delete("web"))

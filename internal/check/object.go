@@ -106,9 +106,7 @@ func (c *Comparison) judge() (*Breach, Rule) {
 	}
 	c.refer(peers)
 	breach, rule := c.fields(final, peers)
-	ofStatus := breach != nil && !slices.ContainsFunc(breach.Fields, func(d fieldpath.Difference) bool { return !d.Path.Below("status") })
-	if ofStatus && c.Overwrite == nil && UnseeingWrite(c.run.History, c.ref, true) == nil && c.Moved() && kube.Terminating(final) && !kube.Terminating(c.run.Before(c.run.RaceFrom, c.ref)) {
-		// What the rival has deleted is as good as gone, so its status stays wherever the work on it stopped.
+	if breach != nil && c.Overwrite == nil && UnseeingWrite(c.run.History, c.ref, true) == nil && c.stoppedByDeletion(final, breach.Fields, peers) {
 		return nil, ByAuthorship
 	}
 	return breach, rule

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"encoding/base64"
 	"maps"
 	"regexp"
 	"slices"
@@ -34,13 +35,33 @@ type remadeValues struct {
 // opaque matches a string that could be a password, a key or an ID, and is no number, message or masked time.
 var opaque = regexp.MustCompile(`^"[^\s<]{8,}"$`)
 
-// randomValuesRemade returns the fields in which the subject replaced a random value of its own by a new one.
-func randomValuesRemade(h *model.Masked) map[randomField]remadeValues {
-	type value struct {
-		uid        types.UID
-		name, text string
+// randomValue is what one field of one object has held.
+type randomValue struct {
+	uid        types.UID
+	name, text string
+}
+
+// madeValue is a random value as plain text, and whether it only passes on one that another object got first.
+type madeValue struct {
+	plain  string
+	copied bool
+}
+
+func newMadeValue(change *model.Change, d fieldpath.Difference, earlier map[randomValue]*madeValue) *madeValue {
+	made := &madeValue{plain: strings.Trim(d.After, `"`)}
+	if decoded, err := base64.StdEncoding.DecodeString(made.plain); err == nil && kube.KindOf(change.Ref) == kube.SecretKind && d.Path.Below("data") {
+		made.plain = string(decoded)
 	}
-	remade, made := map[randomField]remadeValues{}, map[value]bool{}
+	for value, other := range earlier {
+		made.copied = made.copied || value.uid != change.After.GetUID() && strings.Contains(made.plain, other.plain)
+	}
+	return made
+}
+
+// randomValuesRemade returns the fields in which the subject replaced a random value of its own by a new one.
+// One copy may follow another, since what they pass on is judged where it was made.
+func randomValuesRemade(h *model.Masked) map[randomField]remadeValues {
+	remade, made := map[randomField]remadeValues{}, map[randomValue]*madeValue{}
 	for _, step := range h.Steps {
 		for _, change := range step.Changes {
 			if !step.BySubject() || change.After == nil || !h.Mask.HasVarying(change.Ref) || h.Ignores(change.Ref) {
@@ -48,14 +69,17 @@ func randomValuesRemade(h *model.Masked) map[randomField]remadeValues {
 			}
 			family, _ := model.Family(change.Ref)
 			for _, d := range fieldpath.Diff(model.Content(change.Before, h.StableText), model.Content(change.After, h.StableText)) {
-				old, next := value{change.After.GetUID(), d.Name, d.Before}, value{change.After.GetUID(), d.Name, d.After}
+				old, next := randomValue{change.After.GetUID(), d.Name, d.Before}, randomValue{change.After.GetUID(), d.Name, d.After}
 				if !h.Mask.Varying(change.Ref, d.Path) || h.Mask.Ignore.Field(change.Ref, change.After, d.Path) || !opaque.MatchString(d.After) || strings.Trim(d.After, `"0123456789`) == "" {
 					continue
 				}
-				if field := (randomField{family, d.Name}); made[old] && !made[next] && step.Index >= h.RaceFrom {
+				if made[next] != nil {
+					continue
+				}
+				made[next] = newMadeValue(&change, d, made)
+				if field := (randomField{family, d.Name}); made[old] != nil && (!made[old].copied || !made[next].copied) && step.Index >= h.RaceFrom {
 					remade[field] = remadeValues{remade[field].count + 1, step, change.Ref, d}
 				}
-				made[next] = true
 			}
 		}
 	}

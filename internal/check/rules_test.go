@@ -41,6 +41,20 @@ func TestRule1RivalLastExcusesNoController(t *testing.T) {
 	})
 }
 
+func TestTheDependentsOfWhatIsDeletedMayStayUnfinished(t *testing.T) {
+	hold := mt.Rival(terms.MoveTerminate, mt.Patch("web", mt.Finalizers("a.example/rival")), mt.Delete("web"))
+	begun, done := mt.Create("child", mt.OwnedBy("web"), size("half")), resize("child", "whole")
+	stopping := func(last script, run ...mt.Act) race {
+		return race{Run: append(script{controller}, run...), First: script{hold, read}, Both: last}
+	}
+	judgeAll(t, map[string]row{
+		"halfway":                        {stopping(script{begun, done, hold, read}, begun, hold), "acquitted: authorship"},
+		"not with a value of their own":  {stopping(script{begun, done, hold, read}, begun, resize("child", "odd"), hold), "altered child"},
+		"not without a finalizer's work": {stopping(script{begun, hold, done}, begun, hold), "altered child"},
+		"not those of a live owner":      {race{Run: script{controller, begun, disown}, First: script{disown, begun, done}, Both: script{begun, done, disown, read}}, "altered child"},
+	})
+}
+
 func TestRule2ToLeaveTerminatingIsToDelete(t *testing.T) {
 	held := mt.Given(mt.Object("web", ours, mt.Finalizers("a.example/hold")))
 	pruning := func(run ...mt.Act) race {

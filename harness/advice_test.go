@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -72,6 +73,22 @@ func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {
 	f := onlyFinding(t, result, reports.Unfinished)
 	wantWords(t, f.Fix.Advice, "return the error of the UPDATE of ConfigMap at everyday_test.go:", "dropped on its way through advice_test.go:")
 	wantWords(t, f.ID, "in finish")
+}
+
+func TestAnErrorThatIsDroppedInALoopIsOneFindingWhetherTheCallWentThroughOrNot(t *testing.T) {
+	result := explore(t, harness.Scenario{
+		Given: given(configMap("blog"), configMap("web")), OnlyMoves: movesOf(reports.MoveServerError, reports.MoveLostReply),
+		Subject: droppingErrors(func(ctx context.Context, env *harness.Env) error {
+			for _, name := range []string{"blog", "web"} {
+				if err := env.Client.Patch(ctx, configMap(name), client.RawPatch(types.MergePatchType, []byte(`{"data":{"done":"yes"}}`))); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+		Faults: true,
+	})
+	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "return the error of the PATCH of ConfigMap")
 }
 
 func TestAConditionThatIsNeverClearedIsNamed(t *testing.T) {

@@ -3,11 +3,15 @@ package harness_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -94,6 +98,67 @@ func TestWhatIsRememberedByNameMustNotPassToASuccessor(t *testing.T) {
 	}
 	wantKinds(t, explore(t, scenario(true)))
 	wantWords(t, explore(t, scenario(false)).String(), "only with an empty memory")
+}
+
+// keepingTheImage runs a manager that skips a child whose generation it has seen.
+func keepingTheImage(byUID bool) harness.Scenario {
+	return harness.Scenario{Given: given(configMap("web")), NoWorkloads: true, Manager: func(mgr manager.Manager) error {
+		c, seen := mgr.GetClient(), ""
+		return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Watches(&appsv1.ReplicaSet{}, &handler.EnqueueRequestForObject{}).
+			Complete(editing(c, func(ctx context.Context, _ *corev1.ConfigMap) error {
+				set := &appsv1.ReplicaSet{ObjectMeta: metaOf("web")}
+				version := func() string { return fmt.Sprint(map[bool]types.UID{true: set.UID}[byUID], set.Generation) }
+				_, err := controllerutil.CreateOrUpdate(ctx, c, set, func() error {
+					if set.UID == "" {
+						set.Spec = replicaSetOf("web:1").Spec
+					} else if version() != seen {
+						set.Spec.Template.Spec.Containers[0].Image = "web:1"
+					}
+					return nil
+				})
+				if err == nil {
+					seen = version()
+				}
+				return err
+			}))
+	}}
+}
+
+func replicaSetOf(image string) *appsv1.ReplicaSet {
+	labels := map[string]string{"app": "web"}
+	return &appsv1.ReplicaSet{ObjectMeta: metaOf("web"), Spec: appsv1.ReplicaSetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "web", Image: image}}}},
+	}}
+}
+
+func TestAGenerationThatIsRememberedByNameMustNotPassToASuccessor(t *testing.T) {
+	replace := func(ctx context.Context, env *harness.Env) error {
+		if err := env.Client.Delete(ctx, replicaSetOf("")); err != nil {
+			return err
+		}
+		return env.Client.Create(ctx, replicaSetOf("web:old"))
+	}
+	for name, c := range map[string]struct {
+		only   reports.MoveKind
+		moves  []harness.Move
+		change func(context.Context, *harness.Env) error
+		want   string
+	}{
+		"a stranger":       {only: reports.MoveRecreateStranger, want: "only with an empty memory"},
+		"a scenario's own": {only: reports.MoveCustom, moves: []harness.Move{{Name: "replace", Do: replace}}, want: "only with an empty memory"},
+		"a user's":         {only: reports.MoveCrash, change: replace, want: "it is the undisturbed run that lacks it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			search := func(byUID bool) *reports.Result {
+				s := keepingTheImage(byUID)
+				s.OnlyMoves, s.Moves, s.Change = movesOf(c.only), c.moves, c.change
+				return explore(t, s)
+			}
+			wantKinds(t, search(true))
+			wantWords(t, search(false).String(), c.want)
+		})
+	}
 }
 
 func TestAStepThatAFaultOrAConflictSkipsIsOneFinding(t *testing.T) {

@@ -70,7 +70,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnRepair, adviseOnStuckCondition, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnLastLook, adviseOnRest,
 }
 
@@ -146,7 +146,20 @@ func adviseOnOutside(e *Evidence, _ *model.Step) string {
 	if f := e.Finding; !kube.IsOutside(f.Ref) || f.Kind != terms.Leaked && f.Kind != terms.Duplicated {
 		return ""
 	}
-	return "store the finalizer and the name in the cluster before making anything outside it, and remove the finalizer only once that is gone. A call that failed may have gone through."
+	return "store the finalizer and the name in the cluster before making anything outside it, and remove the finalizer only once that is gone. " +
+		"A call that failed may have gone through, so where the service picks the ID, look for what exists by a name or a tag of yours."
+}
+
+// adviseOnRepair is for a write that only a restart leads to, although the crash cut no work short.
+func adviseOnRepair(e *Evidence, _ *model.Step) string {
+	f := e.Finding
+	writes := func(s *model.Step) bool { return s.BySubject() && len(s.Changes) > 0 }
+	crash := slices.IndexFunc(e.Run.Raced(), func(s *model.Step) bool { return s.Fault == terms.MoveCrash })
+	if f.Kind != terms.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil || f.Control == nil || e.Run.RaceFrom == 0 || crash < 0 ||
+		slices.ContainsFunc(e.Run.Raced()[:crash+1], writes) || slices.ContainsFunc(f.Control.Raced(), func(s *model.Step) bool { return writes(s) && s.ChangeOf(f.Ref) != nil }) {
+		return ""
+	}
+	return fmt.Sprintf("the subject makes the %s only after a restart. If that write is right, it is the undisturbed run that lacks it: look for a missing watch, or for what is remembered under a name without the UID.", callAt(f.Step))
 }
 
 func adviseOnDroppedError(e *Evidence, _ *model.Step) string {

@@ -248,7 +248,7 @@ func hadFault(h *model.History) bool {
 func blameRecovery(h *model.History, f *Finding) {
 	f.AfterFault = true
 	failed := h.Last(func(s *model.Step) bool { return s.Fault != "" && s.Fault != terms.MoveCrash })
-	if failed == nil || len(failed.Changes) > 0 {
+	if failed == nil || len(failed.Changes) > 0 && !f.isLaterInTheLoopOf(failed) {
 		return
 	}
 	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Alike() == failed.Alike() })
@@ -257,6 +257,13 @@ func blameRecovery(h *model.History, f *Finding) {
 	if !retried && !reported && !failed.External {
 		f.Dropped, f.Step = true, failed
 	}
+}
+
+// isLaterInTheLoopOf reports whether the line that made the call would have gone on to write this other object.
+func (f *Finding) isLaterInTheLoopOf(step *model.Step) bool {
+	return f.Control != nil && step.ChangeOf(f.Ref) == nil && slices.ContainsFunc(f.Control.Raced(), func(s *model.Step) bool {
+		return s.BySubject() && s.ChangeOf(f.Ref) != nil && s.Stack.Key() == step.Stack.Key()
+	})
 }
 
 // lastTry returns the call at which the subject left the work on this object undone.

@@ -20,7 +20,7 @@ func (s *Sim) mayHaveSlept() bool {
 		// This is the run that others are compared with.
 		return s.plan.Thorough
 	}
-	if s.Schedule.Has(terms.MoveRecreate) || s.Schedule.Has(terms.MoveRecreateStranger) {
+	if slices.ContainsFunc(s.Raced(), s.recreates) {
 		// It may have read the new object, and taken it for the one that it remembers.
 		return true
 	}
@@ -60,6 +60,13 @@ func (s *Sim) mayHaveSlept() bool {
 			}
 			return len(read) == 0 && step.Actor == terms.Rival
 		})
+	})
+}
+
+// recreates reports whether the step is the rival's create under a name that another object had.
+func (s *Sim) recreates(step *model.Step) bool {
+	return step.Actor == terms.Rival && slices.ContainsFunc(step.Changes, func(change model.Change) bool {
+		return change.Before == nil && change.After != nil && len(s.OtherUIDs(change.Ref, change.After)) > 0
 	})
 }
 

@@ -82,7 +82,7 @@ func anonymous(like *kube.Object) *kube.Object {
 func (p pen) stranger(schemas Schemas, like *kube.Object) *kube.Object {
 	o, root := anonymous(like), schemas.of(like)
 	fieldpath.Walk(like.Object, func(path fieldpath.Path, value any) bool {
-		free := path.Below("data") || path.Below("spec", "replicas") || !root.builtIn && path.Below("spec")
+		free := path.Below("data") || path.Below("spec", "replicas") || path.Below("spec") && (!root.builtIn || path.Last().Name == "image")
 		if free && fieldpath.IsLeaf(path, value) && path.Last().Type == fieldpath.Field && !isKey(path) {
 			if other, ok := p.other(root.at(path), value); ok {
 				path.Set(o.Object, other)

@@ -16,6 +16,7 @@ type Package struct {
 }
 
 // List returns the packages of [Plain], in order of their paths, and compiles nothing.
+// It leaves out others' packages that it cannot find: a workspace sees more modules than a build does, so an import can be ambiguous here alone.
 func List(ctx context.Context, r Request) ([]Package, error) {
 	p, err := readProject(ctx, r)
 	if err != nil {
@@ -43,11 +44,12 @@ func List(ctx context.Context, r Request) ([]Package, error) {
 	}
 	var packages []Package
 	for _, path := range slices.Sorted(maps.Keys(listed.byPath)) {
-		one := listed.byPath[path]
-		if one.Error != nil {
+		switch one := listed.byPath[path]; {
+		case one.Error == nil:
+			packages = append(packages, Package{path, one.Dir, slices.Concat(one.GoFiles, one.CgoFiles), one.Imports, one.local()})
+		case one.local():
 			return nil, p.blame(&goError{one.Error.Err})
 		}
-		packages = append(packages, Package{path, one.Dir, slices.Concat(one.GoFiles, one.CgoFiles), one.Imports, one.local()})
 	}
 	return packages, nil
 }

@@ -47,8 +47,16 @@ func Do(ctx context.Context, access model.Access, n int) error {
 				return err
 			}
 		}
-		return Create(ctx, access, objects)
+		err := Create(ctx, access, objects)
+		if isRefusal(err) {
+			return fmt.Errorf("%w. If it needs an object that is not there, add that to given in racer.yaml", err)
+		}
+		return err
 	}
+}
+
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
 // Create stores objects as a user would, then their status. Owner references are linked by name.
@@ -93,7 +101,7 @@ func create(ctx context.Context, c client.Client, given *kube.Object) error {
 // do leaves a refusal to the record: the search says that there was nothing to race.
 func (p *Patch) do(ctx context.Context, c client.Client) error {
 	err := c.Patch(ctx, named(p.Object, p.Version), client.RawPatch(types.MergePatchType, p.Merge))
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+	if isRefusal(err) {
 		return nil
 	}
 	return err

@@ -116,6 +116,21 @@ func TestAConditionThatIsNeverClearedIsNamed(t *testing.T) {
 	wantKinds(t, explore(t, reporting(true)))
 }
 
+func TestAnErrorThatStaysInAStatusIsNamed(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(pod()), NoWorkloads: true, OnlyMoves: movesOf(reports.MoveServerError), Reconciler: reconcilerOf(func(ctx context.Context, env *harness.Env) error {
+		var web corev1.Pod
+		if err := env.Client.Get(ctx, webKey, &web); err != nil {
+			return err
+		}
+		err := client.IgnoreAlreadyExists(env.Client.Create(ctx, configMap("child")))
+		if err != nil {
+			web.Status.Message = "it failed"
+		}
+		return errors.Join(err, env.Client.Status().Update(ctx, &web))
+	})})
+	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "status.message is set by the UPDATE of Pod status", "no later pass clears it")
+}
+
 func TestAStepThatRunsOnlyAfterAChangeIsNamed(t *testing.T) {
 	result := explore(t, harness.Scenario{Given: given(configMap("web")), Faults: true, OnlyMoves: movesOf(reports.MoveLostReply, reports.MoveCrash), Reconciler: reconcilerOf(
 		func(ctx context.Context, env *harness.Env) error {

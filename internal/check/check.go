@@ -69,8 +69,9 @@ type Breach struct {
 	Step *model.Step
 	// Check names the scenario's check, and Detail says what it or the subject reported.
 	Check, Detail string
-	// Needs is the permission that is lacking.
-	Needs model.Permission
+	// Needs is the permission that is lacking. With NeedsWatch it is an informer's list, whose watch is lacking too.
+	Needs      model.Permission
+	NeedsWatch bool
 	// Fields are those at fault.
 	Fields []fieldpath.Difference
 	// Comparison is set for an Outcome, and Control for an Ending that a control does not share.

@@ -41,7 +41,22 @@ func forbiddenCalls(run, undisturbed *model.Masked, scenario *model.Scenario) (f
 			note(h.Unrecorded[i].Needs, &h.Unrecorded[i], nil)
 		}
 	}
-	return found
+	return joinWatches(found)
+}
+
+// joinWatches folds a watch into the list of the same resource, since one informer makes both.
+func joinWatches(all []Breach) (joined []Breach) {
+	lacks := func(verb string, needs model.Permission) bool {
+		needs.Verb = verb
+		return slices.ContainsFunc(all, func(b Breach) bool { return b.Needs.String() == needs.String() })
+	}
+	for _, b := range all {
+		if b.Needs.Verb != "watch" || !lacks("list", b.Needs) {
+			b.NeedsWatch = b.Needs.Verb == "list" && lacks("watch", b.Needs)
+			joined = append(joined, b)
+		}
+	}
+	return joined
 }
 
 // needsOf adds to a call's own verb what a server asks for besides.

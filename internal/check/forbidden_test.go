@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -35,5 +37,18 @@ func TestRulesAllowAsRBACDoes(t *testing.T) {
 	}
 	if allows([]model.Rule{rule("shop", "*", "*", "*")}, model.Permission{Verb: "list", Resource: "pods"}) {
 		t.Error("a role in one namespace allows a list of all")
+	}
+}
+
+func TestAnInformersListAndWatchAreOneBreach(t *testing.T) {
+	lacking := func(verb, resource string) Breach {
+		return Breach{Needs: model.Permission{Verb: verb, Resource: resource}}
+	}
+	var got []string
+	for _, b := range joinWatches([]Breach{lacking("watch", "pods"), lacking("list", "pods"), lacking("watch", "nodes"), lacking("list", "secrets"), lacking("delete", "pods")}) {
+		got = append(got, fmt.Sprint(b.Needs, " ", b.NeedsWatch))
+	}
+	if want := []string{"list pods true", "watch nodes false", "list secrets false", "delete pods false"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -70,7 +70,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnRepair, adviseOnStuckCondition, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnRepair, adviseOnStuckCondition, adviseOnStuckStatus, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnLastLook, adviseOnRest,
 }
 
@@ -189,6 +189,16 @@ func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
 	}
 	return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, so that the next pass corrects it.",
 		d.Path[2].Value, d.After, callAt(e.Finding.Step))
+}
+
+// adviseOnStuckStatus is for fields of a status that only a failed call led the subject to set.
+func adviseOnStuckStatus(e *Evidence, _ *model.Step) string {
+	f := e.Finding
+	if f.Kind != terms.Unfinished || f.AfterFault || len(f.Fields) == 0 || !hadFault(e.Run.History) || !wroteWrongValue(e.Run, f, f.Step) ||
+		slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return d.Before != "" || !d.Path.Below("status") }) {
+		return ""
+	}
+	return fmt.Sprintf("%s is set by the %s, and no later pass clears it. Clear it once the work has gone through; if it is meant to stay, ignore that field.", f.Fields[0].Name, callAt(f.Step))
 }
 
 // stuckCondition returns the status or the reason of a condition that the subject wrote and no control ends with, or nil.

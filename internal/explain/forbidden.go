@@ -38,6 +38,9 @@ func explainForbidden(f *Finding) string {
 	if needs.Namespace != "" {
 		where = "in the namespace " + needs.Namespace
 	}
+	if f.NeedsWatch {
+		where = `and "watch" ` + where
+	}
 	return fmt.Sprintf("%s needs %q %s, which the subject's roles do not allow. A cluster answers 403.", who, needs, where)
 }
 
@@ -46,6 +49,10 @@ func adviseOnForbidden(e *Evidence, _ *model.Step) string {
 	if e.Finding.Kind != terms.Forbidden {
 		return ""
 	}
+	verbs := []string{needs.Verb}
+	if e.Finding.NeedsWatch {
+		verbs = append(verbs, "watch")
+	}
 	return fmt.Sprintf("add this marker and generate the manifests again:\n// +kubebuilder:rbac:groups=%s,resources=%s,verbs=%s\nor add this rule to its role:\n- {apiGroups: [%q], resources: [%s], verbs: [%s]}",
-		cmp.Or(needs.Group, `""`), needs.Resource, needs.Verb, needs.Group, needs.Resource, needs.Verb)
+		cmp.Or(needs.Group, `""`), needs.Resource, strings.Join(verbs, ";"), needs.Group, needs.Resource, strings.Join(verbs, ", "))
 }

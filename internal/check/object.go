@@ -101,7 +101,9 @@ func (c *Comparison) judge() (*Breach, Rule) {
 		o := p.end(c.ref)
 		return o == nil || p.OriginOf(o) != origin
 	})
-	if len(peers) == 0 {
+	if len(peers) == 0 && c.awaitsTheCollector(final) {
+		return nil, ByAuthorship
+	} else if len(peers) == 0 {
 		return c.breach(Surplus), ""
 	}
 	c.refer(peers)

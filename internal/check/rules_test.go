@@ -48,10 +48,13 @@ func TestTheDependentsOfWhatIsDeletedMayStayUnfinished(t *testing.T) {
 		return race{Run: append(script{controller}, run...), First: script{hold, read}, Both: last}
 	}
 	judgeAll(t, map[string]row{
-		"halfway":                        {stopping(script{begun, done, hold, read}, begun, hold), "acquitted: authorship"},
-		"not with a value of their own":  {stopping(script{begun, done, hold, read}, begun, resize("child", "odd"), hold), "altered child"},
-		"not without a finalizer's work": {stopping(script{begun, hold, done}, begun, hold), "altered child"},
-		"not those of a live owner":      {race{Run: script{controller, begun, disown}, First: script{disown, begun, done}, Both: script{begun, done, disown, read}}, "altered child"},
+		"halfway":                         {stopping(script{begun, done, hold, read}, begun, hold), "acquitted: authorship"},
+		"not with a value of their own":   {stopping(script{begun, done, hold, read}, begun, resize("child", "odd"), hold), "altered child"},
+		"not without a finalizer's work":  {stopping(script{begun, hold, done}, begun, hold), "altered child"},
+		"or not yet removed":              {stopping(script{begun, mt.Delete("child"), hold, read}, begun, hold), "acquitted: authorship"},
+		"unless a finalizer removes them": {stopping(script{begun, hold, mt.Delete("child")}, begun, hold), "surplus child"},
+		"or no control has them":          {stopping(script{read, hold, read}, begun, hold), "surplus child"},
+		"not those of a live owner":       {race{Run: script{controller, begun, disown}, First: script{disown, begun, done}, Both: script{begun, done, disown, read}}, "altered child"},
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/model"
 )
 
 // stoppedByDeletion reports whether the fields are only where the work on an object stopped when the rival deleted it or its owner.
@@ -15,14 +16,34 @@ func (c *Comparison) stoppedByDeletion(final *kube.Object, fields []fieldpath.Di
 	if c.leftTerminating(c.ref) {
 		return !slices.ContainsFunc(fields, func(d fieldpath.Difference) bool { return !d.Path.Below("status") })
 	}
-	controller := metav1.GetControllerOf(final)
-	if controller == nil {
-		return false
-	}
-	owner := c.run.LifeOf(controller.UID)
-	return owner != nil && c.leftTerminating(owner.Ref) && slices.ContainsFunc(peers, func(p *pairing) bool {
+	return c.ownerLeftTerminating(final) && slices.ContainsFunc(peers, func(p *pairing) bool {
 		return !slices.ContainsFunc(fields, func(d fieldpath.Difference) bool { return !p.passesBeforeTheMove(c.ref, d) })
 	})
+}
+
+// awaitsTheCollector reports whether the object is a dependent of one that the rival has deleted, and a control has had it too.
+// One that a finalizer deletes has to go.
+func (c *Comparison) awaitsTheCollector(final *kube.Object) bool {
+	finalized := func(p *pairing) bool {
+		return slices.ContainsFunc(p.Steps[p.firstMove():], func(s *model.Step) bool {
+			return s.BySubject() && s.ChangeOf(p.name(c.ref)) != nil && s.Deletes()
+		})
+	}
+	had := func(p *pairing) bool { return p.FirstUnder(p.name(c.ref)) != nil }
+	return c.ownerLeftTerminating(final) && slices.ContainsFunc(c.controls, had) && !slices.ContainsFunc(c.controls, finalized)
+}
+
+func (c *Comparison) ownerLeftTerminating(o *kube.Object) bool {
+	controller := metav1.GetControllerOf(o)
+	return controller != nil && c.run.LifeOf(controller.UID) != nil && c.leftTerminating(c.run.LifeOf(controller.UID).Ref)
+}
+
+// firstMove returns the index of the rival's first step, or the number of steps.
+func (p *pairing) firstMove() int {
+	if i := slices.IndexFunc(p.Steps, func(s *model.Step) bool { return s.Move > 0 }); i >= 0 {
+		return i
+	}
+	return len(p.Steps)
 }
 
 func (c *Comparison) leftTerminating(ref kube.Ref) bool {
@@ -34,10 +55,7 @@ func (c *Comparison) leftTerminating(ref kube.Ref) bool {
 // What is written after that turn is a finalizer's work, which has to be done.
 func (p *pairing) passesBeforeTheMove(ref kube.Ref, d fieldpath.Difference) bool {
 	var values []string
-	for _, step := range p.Steps {
-		if step.Move > 0 {
-			break
-		}
+	for _, step := range p.Steps[:p.firstMove()] {
 		if change := step.ChangeOf(p.name(ref)); change != nil && change.After != nil {
 			values = append(values, p.Leaves(change.Ref, change.After)[d.Name].Value)
 		}

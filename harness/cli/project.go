@@ -143,6 +143,8 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 			return nil, nil //nolint:nilnil // It stands.
 		}
 		o.say("as a binary, since its main cannot be called twice in one process: " + *cause)
+		// A replay makes one run, and would not find that out.
+		o.flags = &projectFlags{binary: true, unisolated: o.flags.unisolated}
 		binary, err := o.asBinary(ctx)
 		return &binary, err
 	}
@@ -212,7 +214,7 @@ func (o *operator) target(adjust func(*search.Options)) target {
 	var worlds []model.World
 	for _, cycle := range o.LifeCycles {
 		all := withEviction(cycle.Steps)
-		world := model.World{Name: cycle.Name, Input: kube.JSON(all)}
+		world := model.World{Name: cycle.Name, Example: cycle.Example, Input: kube.JSON(all)}
 		for _, given := range cycle.Given {
 			world.Given = append(world.Given, given.Unstructured)
 		}

@@ -136,6 +136,8 @@ type World struct {
 	Input json.RawMessage
 	// Name is set if a scenario has several hand-made worlds.
 	Name string
+	// Example is set if racer picked it from a project's examples, which need not all fit the operator as it is installed.
+	Example bool
 	// Steps names the user's steps. Each is made once the subjects are quiet, and what follows the last is raced.
 	Steps []string
 	// Installed is the scenario's.

@@ -78,7 +78,8 @@ func (p *Project) addLifeCycles(t *tree) error {
 		return err
 	}
 	for _, d := range drafts {
-		cycle := LifeCycle{Name: d.name(drafts), Steps: d.steps()}
+		own := d.group[len(d.group)-1]
+		cycle := LifeCycle{Name: d.name(drafts), Steps: d.steps(), Example: own.source > samplesFolder && !s.isAskedFor(own)}
 		if cycle.Given, err = s.given(d, given); err != nil {
 			return err
 		}

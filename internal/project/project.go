@@ -52,6 +52,8 @@ type LifeCycle struct {
 	// Given has the objects of racer.yaml, and what the sample needs that is not of the project's kinds. Namespaces come first.
 	Given []manifest.Object
 	Steps []steps.Step
+	// Example is set unless the sample is in config/samples, or racer.yaml is about it.
+	Example bool
 }
 
 // Find reads the project in a folder.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,6 +54,11 @@ type EndedError struct {
 
 func (e *EndedError) Error() string { return e.Err.Error() }
 
+// ErrKeptChannel is why a subject cannot have a second run in one process.
+var ErrKeptChannel = errors.New("the subject keeps a channel or a timer from one run for the next")
+
+func (e *EndedError) Unwrap() error { return e.Err }
+
 // crashReport matches the runtime's last words: the message, and the traceback of the goroutine that was running.
 var crashReport = regexp.MustCompile(`(?s)(?:^|\n)(?:panic|fatal error): ([^\n]*?)(?: \[recovered[^]]*\])?\n.*?\bgoroutine \d+ [^\n]*\n(.*?)(?:\n\n|$)`)
 
@@ -72,9 +78,9 @@ func causeOfCrash(output string, state *os.ProcessState) (*model.Panic, error) {
 	if source := frames.Source(); source != nil {
 		place = " at " + source.String()
 	}
-	return nil, fmt.Errorf("the subject keeps a channel or a timer from one run for the next%s, which virtual time does not allow. "+
+	return nil, fmt.Errorf("%w%s, which virtual time does not allow. "+
 		"That is usually a context that was made outside the run, or a network connection to a mock. "+
-		"Use the context that racer hands to the subject, and replace what it talks to by a fake in memory", place)
+		"Use the context that racer hands to the subject, and replace what it talks to by a fake in memory", ErrKeptChannel, place)
 }
 
 func (p *process) outputTail() string {

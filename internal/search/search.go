@@ -71,6 +71,9 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 	case errors.As(err, &given), errors.As(err, &input):
 		return nil, err
 	case errors.As(err, &ended):
+		if errors.Is(err, runner.ErrKeptChannel) && s.options.Unrepeatable != nil {
+			s.options.Unrepeatable(runner.ErrKeptChannel.Error())
+		}
 		s.tally.trouble(explain.Trouble(ended.History, ended.Error()))
 	case err != nil:
 		s.tally.trouble(err.Error())

@@ -31,6 +31,10 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 		wholes = append(wholes, world)
 	}
 	first, err := s.prepare(ctx, upTo(wholes[0], 1), s.options.Generated, runner.Undisturbed)
+	for len(wholes) > 1 && s.leavesOut(wholes[0], err) {
+		wholes = wholes[1:]
+		first, err = s.prepare(ctx, upTo(wholes[0], 1), s.options.Generated, runner.Undisturbed)
+	}
 	if err == nil {
 		err = s.refuseUnknownKinds()
 	}
@@ -43,6 +47,9 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 	prepared, refused, err := s.prepareSteps(ctx, wholes, first)
 	var fit []*knownWorld
 	for i := 0; i < len(wholes) && err == nil; i++ {
+		if len(prepared[i]) == 0 {
+			continue
+		}
 		var start, admitted []*knownWorld
 		if start, err = s.admitStart(ctx, wholes[i], first.stored.Habits); err == nil {
 			admitted, err = s.admitSteps(ctx, wholes[i], prepared[i])
@@ -58,6 +65,15 @@ func (s *search) prepareHandMade(ctx context.Context) ([]*knownWorld, error) {
 		err = s.runner.Each(len(fit), func(i int) error { return s.takeShortcuts(ctx, fit[i]) })
 	}
 	return fit, err
+}
+
+// leavesOut reports whether the error is the refusal of a mere example, and notes that.
+func (s *search) leavesOut(whole model.World, err error) bool {
+	refusal, ok := errors.AsType[*sim.CodeError](err)
+	if ok && whole.Example {
+		s.tally.Notes = appendNew(s.tally.Notes, explain.Trouble(refusal.History, "Not tested: "+whole.Name+", since "+refusal.Error()))
+	}
+	return ok && whole.Example
 }
 
 // preparedStep is a hand-made world up to one of its steps.
@@ -95,7 +111,7 @@ func (s *search) prepareSteps(ctx context.Context, wholes []model.World, first *
 	prepared, refused = make([][]*knownWorld, len(wholes)), make([]error, len(wholes))
 	for i, step := range steps {
 		switch _, failed := errors.AsType[*sim.CodeError](step.err); {
-		case outOfReach(i):
+		case outOfReach(i), step.n == 1 && s.leavesOut(wholes[step.whole], step.err):
 		case failed && step.n > 1 && s.scenario.StepsInInput:
 			// Nobody wrote that step, and the other steps can still be raced.
 			refused[step.whole] = step.err

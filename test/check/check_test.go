@@ -139,8 +139,34 @@ func TestCheck(t *testing.T) {
 	t.Run("a kind of another project's", func(t *testing.T) {
 		p.edit(t, controller, "Owns(&appsv1.Deployment{}).", `Owns(&appsv1.Deployment{}).
 			Owns(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "example.org/v1", Kind: "Gadget"}}).`)
-		if text := p.result(t, 1, "check", "--runs", "20").String(); !strings.Contains(text, "groups=example.org,resources=gadgets,verbs=list;watch") {
+		if text := p.result(t, 1, "check", "--runs", "20").String(); !strings.Contains(text, "groups=example.org,resources=gadgets,verbs=watch") {
 			t.Errorf("want it served, and its watch forbidden:\n%s", text)
+		}
+	})
+	t.Run("examples that the webhook refuses", func(t *testing.T) {
+		sample, err := os.ReadFile(filepath.Join(p.dir, "config/samples/shop.yaml"))
+		must(t, err)
+		p.edit(t, "config/samples/shop.yaml", string(sample), "")
+		// The smallest comes first.
+		for name, html := range map[string]string{"a": "<script>", "b": "Open as usual", "c": "<script> and much more"} {
+			p.edit(t, name+".yaml", "", strings.Replace(string(sample), "Open", html, 1))
+		}
+		result := p.result(t, 3, "check", "--runs", "2")
+		if text := result.String(); result.Schedules == 0 || !strings.Contains(text, "Not tested: a.yaml") || !strings.Contains(text, "Not tested: c.yaml") || strings.Contains(text, "Not tested: b.yaml") {
+			t.Errorf("want b.yaml alone raced:\n%s", text)
+		}
+	})
+	t.Run("a main that keeps a channel", func(t *testing.T) {
+		p.edit(t, "cmd/main.go", "func main() {", `var once chan bool
+
+func main() {
+	if once == nil {
+		once = make(chan bool)
+	}
+	close(once)`)
+		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [crash]\n")
+		if _, stderr, _ := run(t, p.dir, p.racer, "check", "--duration", "5s"); !strings.Contains(stderr, "as a binary, since its main cannot be called twice in one process: the subject keeps a channel") {
+			t.Errorf("want it raced as a binary:\n%s", stderr)
 		}
 	})
 	t.Run("without a verb", func(t *testing.T) {
@@ -189,6 +215,7 @@ func TestCheck(t *testing.T) {
 		{"a broken kustomization", "config/default/kustomization.yaml", "../rbac", "../roles", "roles", 2},
 		{"a sample that the schema refuses", "config/samples/shop.yaml", "replicas: 1", "replicas: 0", "spec.replicas", 2},
 		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 2},
+		{"the same, with what may settle it", "config/samples/shop.yaml", "Open", "<script>", "add that to given in racer.yaml", 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p.edit(t, c.file, c.old, c.replacement)

@@ -98,13 +98,13 @@ func create(ctx context.Context, c client.Client, given *kube.Object) error {
 	return nil
 }
 
-// do leaves a refusal to the record: the search says that there was nothing to race.
+// do leaves a refusal to the record: the search says that there was nothing to race. The object may be gone too, as after its time to live.
 func (p *Patch) do(ctx context.Context, c client.Client) error {
 	err := c.Patch(ctx, named(p.Object, p.Version), client.RawPatch(types.MergePatchType, p.Merge))
 	if isRefusal(err) {
 		return nil
 	}
-	return err
+	return client.IgnoreNotFound(err)
 }
 
 func remove(ctx context.Context, c client.Client, refs []terms.Ref) error {

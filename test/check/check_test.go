@@ -215,7 +215,6 @@ func main() {
 		{"a broken kustomization", "config/default/kustomization.yaml", "../rbac", "../roles", "roles", 2},
 		{"a sample that the schema refuses", "config/samples/shop.yaml", "replicas: 1", "replicas: 0", "spec.replicas", 2},
 		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 2},
-		{"the same, with what may settle it", "config/samples/shop.yaml", "Open", "<script>", "add that to given in racer.yaml", 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p.edit(t, c.file, c.old, c.replacement)

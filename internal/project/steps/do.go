@@ -47,12 +47,19 @@ func Do(ctx context.Context, access model.Access, n int) error {
 				return err
 			}
 		}
-		err := Create(ctx, access, objects)
-		if isRefusal(err) {
-			return fmt.Errorf("%w. If it needs an object that is not there, add that to given in racer.yaml", err)
-		}
-		return err
+		return afterCreate(Create(ctx, access, objects), n)
 	}
+}
+
+// afterCreate leaves the refusal of a later step to the record, as for a patch. Without the first there is nothing to race.
+func afterCreate(err error, n int) error {
+	switch {
+	case !isRefusal(err):
+		return err
+	case n > 0:
+		return nil
+	}
+	return fmt.Errorf("%w. If it needs an object that is not there, add that to given in racer.yaml", err)
 }
 
 func isRefusal(err error) bool {

@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,5 +29,18 @@ func TestAPatchThatCannotBeMadeEndsNoLifeCycle(t *testing.T) {
 		if err := new(Patch).do(t.Context(), failingClient{err: answer}); (err != nil) != fails {
 			t.Errorf("after %q: got %v", answer, err)
 		}
+	}
+}
+
+func TestOnlyTheFirstCreateMustNotBeRefused(t *testing.T) {
+	denied := apierrors.NewBadRequest("denied")
+	if err := afterCreate(denied, 0); !errors.Is(err, denied) || !strings.Contains(err.Error(), "given in racer.yaml") {
+		t.Errorf("the first: got %v", err)
+	}
+	if err := afterCreate(denied, 3); err != nil {
+		t.Errorf("a later one: got %v", err)
+	}
+	if afterCreate(errors.New("broken"), 3) == nil {
+		t.Error("an error that is no refusal is dropped")
 	}
 }

@@ -77,7 +77,7 @@ func TestADroppedErrorIsBlamedOnItsLine(t *testing.T) {
 
 func TestAnErrorThatIsDroppedInALoopIsOneFindingWhetherTheCallWentThroughOrNot(t *testing.T) {
 	result := explore(t, harness.Scenario{
-		Given: given(configMap("blog"), configMap("web")), OnlyMoves: movesOf(reports.MoveServerError, reports.MoveLostReply),
+		Given: given(configMap("blog"), configMap("web")), OnlyMoves: movesOf(reports.MoveServerError, reports.MoveLostReply, reports.MoveLateWrite),
 		Subject: droppingErrors(func(ctx context.Context, env *harness.Env) error {
 			for _, name := range []string{"blog", "web"} {
 				if err := env.Client.Patch(ctx, configMap(name), client.RawPatch(types.MergePatchType, []byte(`{"data":{"done":"yes"}}`))); err != nil {

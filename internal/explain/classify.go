@@ -247,11 +247,11 @@ func hadFault(h *model.History) bool {
 // blameRecovery looks for a failed call after which the subject neither reported an error nor tried again.
 func blameRecovery(h *model.History, f *Finding) {
 	f.AfterFault = true
-	failed := h.Last(func(s *model.Step) bool { return s.Fault != "" && s.Fault != terms.MoveCrash })
+	failed := h.Last(func(s *model.Step) bool { return s.Fault != "" && s.Fault != terms.MoveCrash && !s.Landed })
 	if failed == nil || len(failed.Changes) > 0 && !f.isLaterInTheLoopOf(failed) {
 		return
 	}
-	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && s.Alike() == failed.Alike() })
+	retried := slices.ContainsFunc(h.Steps[failed.Index+1:], func(s *model.Step) bool { return s.BySubject() && !s.Landed && s.Alike() == failed.Alike() })
 	reported := !failed.Resident && h.Attempts[failed.Attempt-1].Err != nil ||
 		slices.ContainsFunc(h.Reconciles, func(r model.Reconcile) bool { return r.Thread == failed.Thread && model.Retried(r.Err) })
 	if !retried && !reported && !failed.External {

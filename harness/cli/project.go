@@ -122,7 +122,7 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 	)
 	t = o.target(func(options *search.Options) {
 		options.Launcher = &runner.Launcher{
-			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true,
+			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true, IsOperator: true,
 			Payload: kube.JSON(o.exec),
 		}
 		options.Unrepeatable = func(cause string) { unrepeatable.Store(&cause) }

@@ -43,6 +43,10 @@ func restartWork(quiet *model.Masked) (work []Breach) {
 	after := quiet.Restarted.Through(quiet.Mask)
 	seen := map[kube.Ref]bool{}
 	for _, step := range after.Steps[len(quiet.Steps):] {
+		if step.Actor == terms.Rival {
+			// It lets go of what its finalizer held, so from here on there is new work.
+			break
+		}
 		for _, change := range step.Changes {
 			ref := change.Ref
 			if !step.BySubject() || seen[ref] || after.Ignores(ref) || removesAStranger(after.History, &change) {

@@ -264,6 +264,7 @@ func TestRule8ARestartMustChangeNothingNew(t *testing.T) {
 		"it deletes a stranger's": {race{
 			Run: script{work, mt.Rival(terms.MoveCreate, mt.Create("other")), mt.Restart(mt.Delete("other"))}, Both: script{work, mt.Rival(terms.MoveCreate, mt.Create("other"))},
 		}, ""},
+		"it mends what the rival lets go of only then": {restarting(read, mt.All(mt.By(terms.Rival, mt.Delete("copy")), mt.Create("copy", size("small")))), ""},
 		"it only reads":                    {restarting(read, read), ""},
 		"it writes what is there":          {restarting(read, resize("copy", "large")), ""},
 		"it writes and takes that back":    {restarting(read, mt.All(mend, resize("copy", "large"))), ""},

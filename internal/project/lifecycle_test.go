@@ -74,6 +74,13 @@ func TestSamplesThatReferToEachOther(t *testing.T) {
 	same(t, given, []string{"Namespace team", "Secret team/s"})
 }
 
+func TestTheBuiltInObjectsOfANamedFileAreGiven(t *testing.T) {
+	text := object("Widget", "w", "replicas: 1") + "\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: app}}"
+	for settings, want := range map[string]int{"version: 1": 0, "version: 1\nsamples: [config/samples/w.yaml]": 1} {
+		same(t, len(find(t, files{"config/samples/w.yaml": text, "racer.yaml": settings}).LifeCycles[0].Given), want)
+	}
+}
+
 func TestSamplesOfANamedFileThatShareAnObjectMeet(t *testing.T) {
 	p := find(t, files{
 		"deploy/crd.yaml": crd("Widget", anything) + "\n---\n" + crd("WidgetTemplate", anything), "racer.yaml": "version: 1\nsamples: [all.yaml]",

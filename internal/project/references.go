@@ -92,6 +92,7 @@ func nearest(from *sample, among []*sample) *sample {
 }
 
 // needs returns the objects of built-in kinds beside a sample that it names, and the ConfigMaps and Secrets in its own file.
+// Of a file that racer.yaml names, it needs all.
 func (s *shelf) needs(one *sample) (needed []*sample) {
 	var beside []*sample
 	for _, other := range s.others {
@@ -109,6 +110,6 @@ func (s *shelf) needs(one *sample) (needed []*sample) {
 		}
 	}
 	return append(needed, filter(beside, func(to *sample) bool {
-		return to.file == one.file && (to.kind() == kube.ConfigMapKind || to.kind() == kube.SecretKind)
+		return to.file == one.file && (one.source == namedFile || to.kind() == kube.ConfigMapKind || to.kind() == kube.SecretKind)
 	})...)
 }

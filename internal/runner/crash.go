@@ -88,6 +88,13 @@ func (p *process) outputTail() string {
 	return tailOf(string(output))
 }
 
+func (p *process) lastLines() []string {
+	const shown = 5
+	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
+	lines := strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' })
+	return lines[max(0, len(lines)-shown):]
+}
+
 // tailOf keeps the start of a long output too, where a program says what is wrong before it prints its usage.
 func tailOf(output string) string {
 	const first, last = 4, 16

@@ -13,6 +13,8 @@ import (
 
 // Launcher starts this program again, in such a way that it calls [Serve] with the same scenario.
 type Launcher struct {
+	// IsOperator is set if the program is the subject's own main.
+	IsOperator bool
 	// Command returns a command that has yet to be started.
 	Command func() *exec.Cmd
 	// Always has all runs made in worker processes. Otherwise they are only if a trial shows that to be needed.

@@ -20,14 +20,16 @@ import (
 
 // process is a worker process, as its parent sees it.
 type process struct {
-	cmd      *exec.Cmd
-	dog      *watchdog.Watchdog
-	kill     func()
-	pipes    [2]*os.File
-	requests *gob.Encoder
-	messages *gob.Decoder
-	stacks   []model.Stack
-	objects  []*kube.Object
+	// isOperator is set if all that it prints is the subject's.
+	isOperator bool
+	cmd        *exec.Cmd
+	dog        *watchdog.Watchdog
+	kill       func()
+	pipes      [2]*os.File
+	requests   *gob.Encoder
+	messages   *gob.Decoder
+	stacks     []model.Stack
+	objects    []*kube.Object
 	// worlds are those that it has, oldest first, and starts how it has stored them.
 	worlds []int64
 	starts map[int64]*model.Start
@@ -48,7 +50,7 @@ const (
 )
 
 func startProcess(ctx context.Context, launcher *Launcher, first *Hello) (_ *process, err error) {
-	p := &process{cmd: launcher.Command(), starts: map[int64]*model.Start{}, checkpoints: map[int64][]*model.Step{}}
+	p := &process{cmd: launcher.Command(), isOperator: launcher.IsOperator, starts: map[int64]*model.Start{}, checkpoints: map[int64][]*model.Step{}}
 	if p.dog, err = watchdog.Start("racer-worker-"); err != nil {
 		return nil, err
 	}
@@ -212,6 +214,10 @@ func (p *process) runOf(end *wireEnd, world *sim.World, steps []*model.Step) (*s
 		run.Openings[i].Step = steps[run.Openings[i].Index]
 	}
 	p.restoreStack(run.Late)
+	if last := len(run.Attempts) - 1; p.isOperator && last >= 0 && run.Ending == model.Failed && len(run.Schedule)+len(run.Reconciles)+len(run.Attempts[last].Output) == 0 {
+		// A main that does not start may say why on its standard streams alone.
+		run.Attempts[last].Output = p.lastLines()
+	}
 	if end.Failed {
 		return nil, &EndedError{fmt.Errorf("code of the scenario has failed the test, in a worker process%s", p.outputTail()), run.History}
 	}

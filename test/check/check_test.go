@@ -212,6 +212,7 @@ func main() {
 	}{
 		{"a main that does not compile", "cmd/main.go", "flag.Parse()", "flag.Parsley()", "undefined: flag.Parsley", 2},
 		{"a main that exits", "config/manager/manager.yaml", "--webhooks", "--no-such-flag", "no-such-flag", 3},
+		{"a main that says why on stderr", "cmd/main.go", "flag.Parse()", `println("no certificates"); os.Exit(1)`, "no certificates", 3},
 		{"a broken kustomization", "config/default/kustomization.yaml", "../rbac", "../roles", "roles", 2},
 		{"a sample that the schema refuses", "config/samples/shop.yaml", "replicas: 1", "replicas: 0", "spec.replicas", 2},
 		{"a sample that the webhook refuses", "config/samples/shop.yaml", "Open", "<script>", "may not hold scripts", 2},

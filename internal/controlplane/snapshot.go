@@ -64,6 +64,22 @@ func (p *Plane) restore(ctx context.Context, snapshot *Snapshot) error {
 		return p.restore(ctx, snapshot)
 	}
 
+	// The server makes an IPAddress again while its cache still has the Service, so those go last.
+	var first, last []change
+	for _, c := range changes {
+		if c.value == nil && resourceOf(c.key) == "ipaddresses" {
+			last = append(last, c)
+		} else {
+			first = append(first, c)
+		}
+	}
+	if err := p.writeAndSettle(ctx, first); err != nil || len(last) == 0 {
+		return err
+	}
+	return p.writeAndSettle(ctx, last)
+}
+
+func (p *Plane) writeAndSettle(ctx context.Context, changes []change) error {
 	if err := p.store.write(ctx, changes); err != nil {
 		return err
 	}

@@ -78,8 +78,8 @@ func (p *Project) addLifeCycles(t *tree) error {
 		return err
 	}
 	for _, d := range drafts {
-		own := d.group[len(d.group)-1]
-		cycle := LifeCycle{Name: d.name(drafts), Steps: d.steps(), Example: own.source > samplesFolder && !s.isAskedFor(own)}
+		example := len(d.group) > 0 && d.root().source > samplesFolder && !s.isAskedFor(d.root())
+		cycle := LifeCycle{Name: d.name(drafts), Steps: d.steps(), Example: example}
 		if cycle.Given, err = s.given(d, given); err != nil {
 			return err
 		}

@@ -134,6 +134,12 @@ steps:
 	same(t, p.LifeCycles[1].Steps[3].Delete, []kube.Ref{{Kind: "Pod", Namespace: "default", Name: "xyz-0"}})
 }
 
+func TestStepsAloneAreALifeCycle(t *testing.T) {
+	p := find(t, files{"config/samples/w.yaml": "", "racer.yaml": "version: 1\nsteps: [{name: configure, create: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}]"})
+	same(t, stepNames(p.LifeCycles[0]), "configure")
+	same(t, p.LifeCycles[0].Example, false)
+}
+
 func TestAControllerOfBuiltInKinds(t *testing.T) {
 	p := find(t, files{"deploy/crd.yaml": "", "racer.yaml": "version: 1\nsamples: [app.yaml]", "app.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: 1}}"})
 	same(t, stepNames(p.LifeCycles[0]), "create Deployment default/a; set spec.replicas to 2; set spec.replicas back to 1; delete it; create it again")

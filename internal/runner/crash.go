@@ -18,8 +18,7 @@ import (
 // crashed returns what is known of a run whose process has ended. Unless that was not the subject's doing, it panicked.
 func (p *process) crashed(start *model.Start, plan sim.Plan, steps []*model.Step) (*sim.Run, error) {
 	_ = p.cmd.Wait() // Its state is read below.
-	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
-	cause, err := causeOfCrash(string(output), p.cmd.ProcessState)
+	cause, err := causeOfCrash(p.output(), p.cmd.ProcessState)
 	h := &model.History{}
 	h.Rebuild(start, steps)
 	plan.Describe(h)
@@ -83,15 +82,16 @@ func causeOfCrash(output string, state *os.ProcessState) (*model.Panic, error) {
 		"Use the context that racer hands to the subject, and replace what it talks to by a fake in memory", ErrKeptChannel, place)
 }
 
-func (p *process) outputTail() string {
+func (p *process) output() string {
 	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
-	return tailOf(string(output))
+	return string(output)
 }
+
+func (p *process) outputTail() string { return tailOf(p.output()) }
 
 func (p *process) lastLines() []string {
 	const shown = 5
-	output, _ := os.ReadFile(filepath.Join(p.dog.Dir, outputFile))
-	lines := strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' })
+	lines := strings.FieldsFunc(p.output(), func(r rune) bool { return r == '\n' })
 	return lines[max(0, len(lines)-shown):]
 }
 

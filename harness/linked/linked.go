@@ -8,10 +8,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -58,6 +58,9 @@ func NewManager(config *rest.Config, options manager.Options) (manager.Manager, 
 
 // SetupSignalHandler stands in for that of package signals.
 func SetupSignalHandler() context.Context { return subject.Current().Context }
+
+// StopChannel stands in for the SetupSignalHandler of k8s.io/apiserver.
+func StopChannel() <-chan struct{} { return subject.Current().Context.Done() }
 
 // NotifyContext stands in for that of package signal.
 func NotifyContext(parent context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
@@ -114,13 +117,16 @@ func Fatalf(format string, values ...any) { Fatal(fmt.Sprintf(format, values...)
 // Fatalln stands in for log.Fatalln.
 func Fatalln(values ...any) { Fatal(strings.TrimSpace(fmt.Sprintln(values...))) }
 
-// ListenAndServe stands in for that of package http. It serves nobody, until the run ends.
-func ListenAndServe(string, http.Handler) error {
-	if p := subject.Current(); p != nil {
-		<-p.Context.Done()
-	}
-	runtime.Goexit()
-	return nil
+// Idle stands in for a ListenAndServe of any signature. It serves nobody, until the run ends.
+func Idle[F any](F) F {
+	idle, _ := reflect.TypeAssert[F](reflect.MakeFunc(reflect.TypeFor[F](), func([]reflect.Value) []reflect.Value {
+		if p := subject.Current(); p != nil {
+			<-p.Context.Done()
+		}
+		runtime.Goexit()
+		return nil
+	}))
+	return idle
 }
 
 // Exec answers an exec into a pod.

@@ -45,7 +45,8 @@ var standIns = map[string]standIn{
 	"os":                                       {linkedPackage, same("Exit")},
 	"os/signal":                                {linkedPackage, same("Notify", "NotifyContext")},
 	"log":                                      {linkedPackage, same("Fatal", "Fatalf", "Fatalln")},
-	"net/http":                                 {linkedPackage, same("ListenAndServe")},
+	clientGo + "/tools/leaderelection":         {linkedPackage, same("RunOrDie", "NewLeaderElector")},
+	"k8s.io/apiserver/pkg/server":              {linkedPackage, map[string]string{"SetupSignalHandler": "StopChannel", "SetupSignalContext": "SetupSignalHandler"}},
 	remoteCommand: {execPackage, same(
 		"NewSPDYExecutor", "NewSPDYExecutorRejectRedirects", "NewSPDYExecutorForTransports", "NewSPDYExecutorForProtocols",
 		"NewWebSocketExecutor", "NewWebSocketExecutorForProtocols",
@@ -88,6 +89,7 @@ func rewrite(text []byte, inMain bool) []byte {
 	}
 	r := &rewriter{file: file, text: text, positions: positions.File(file.Package), imports: map[string]bool{}, tail: map[string]bool{}}
 	r.replaceFunctions()
+	r.replaceServers()
 	if inMain {
 		r.replaceMain()
 	}
@@ -131,6 +133,10 @@ func (r *rewriter) replaceFunctions() {
 		}
 		ast.Inspect(r.file, func(node ast.Node) bool {
 			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if imported == "os/signal" && mentions(node, qualifier, "Notify") {
+					r.allowSecondCall(node, undeclared)
+				}
 			case *ast.SelectorExpr:
 				if x, ok := node.X.(*ast.Ident); ok && x.Name == qualifier && undeclared[x] && ours.functions[node.Sel.Name] != "" {
 					// There may be a line break after the dot.
@@ -146,6 +152,41 @@ func (r *rewriter) replaceFunctions() {
 			}
 			return true
 		})
+	}
+}
+
+func mentions(in ast.Node, qualifier, name string) (found bool) {
+	for node := range ast.Preorder(in) {
+		if selector, ok := node.(*ast.SelectorExpr); ok && selector.Sel.Name == name {
+			x, ok := selector.X.(*ast.Ident)
+			found = found || ok && x.Name == qualifier
+		}
+	}
+	return found
+}
+
+// allowSecondCall disarms sample-controller's guard of a signal handler, which closes a channel of its package as the first thing.
+func (r *rewriter) allowSecondCall(function *ast.FuncDecl, undeclared map[*ast.Ident]bool) {
+	if function.Body == nil || len(function.Body.List) == 0 || function.Type.Params.NumFields() > 0 || function.Recv != nil {
+		return
+	}
+	if first, ok := function.Body.List[0].(*ast.ExprStmt); ok {
+		if call, ok := first.X.(*ast.CallExpr); ok {
+			if name, ok := call.Fun.(*ast.Ident); ok && name.Name == "close" && undeclared[name] {
+				r.replace(name, "func(any) {}")
+			}
+		}
+	}
+}
+
+// replaceServers goes by the name alone, so that it takes in the method of http.Server and those of what wraps one.
+func (r *rewriter) replaceServers() {
+	for node := range ast.Preorder(r.file) {
+		if call, ok := node.(*ast.CallExpr); ok {
+			if function, ok := call.Fun.(*ast.SelectorExpr); ok && function.Sel.Name == "ListenAndServe" {
+				r.edits = append(r.edits, edit{function.Pos(), function.Pos(), r.use(linkedPackage) + ".Idle("}, edit{function.End(), function.End(), ")"})
+			}
+		}
 	}
 }
 
@@ -193,7 +234,7 @@ func (r *rewriter) result() (out []byte) {
 	for _, imported := range slices.Sorted(maps.Keys(r.imports)) {
 		r.edits = append(r.edits, edit{clause, clause, fmt.Sprintf("; import %s %q", r.use(imported), imported)})
 	}
-	slices.SortStableFunc(r.edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(r.edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
 	done := 0
 	for _, e := range r.edits {
 		out = append(append(out, r.text[done:r.positions.Offset(e.from)]...), e.text...)

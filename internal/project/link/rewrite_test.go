@@ -50,6 +50,16 @@ func TestRewrite(t *testing.T) {
 			text: "package p\nimport _ \"log\"\nfunc f() { log.Fatal() }",
 		},
 		{
+			name: "servers",
+			text: "package p\nfunc f() { go s.ListenAndServe(); err := http.ListenAndServe(a, nil); s.ListenAndServeTLS(c, k) }",
+			want: "package p+L\nfunc f() { go L.Idle(s.ListenAndServe)(); err := L.Idle(http.ListenAndServe)(a, nil); s.ListenAndServeTLS(c, k) }",
+		},
+		{
+			name: "the guard of a signal handler, and other channels",
+			text: "package p\nimport \"os/signal\"\nfunc f() { close(once); signal.Notify(c); close(stop) }\nfunc g() { close(ready) }\nfunc h(c C) { close(c); signal.Notify(d) }",
+			want: "package p+L\nimport \"os/signal\"\nfunc f() { func(any) {}(once); L.Notify(c); close(stop) }\nfunc g() { close(ready) }\nfunc h(c C) { close(c); L.Notify(d) }\nvar _ = signal.Notify",
+		},
+		{
 			name: "exec",
 			text: "package p\nimport (\"os\"; \"k8s.io/client-go/tools/remotecommand\")\nvar a, b = remotecommand.NewSPDYExecutor, os.Exit",
 			want: "package p+L+E\nimport (\"os\"; \"k8s.io/client-go/tools/remotecommand\")\nvar a, b = E.NewSPDYExecutor, L.Exit\nvar _ = os.Exit\nvar _ = remotecommand.NewSPDYExecutor",

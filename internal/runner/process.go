@@ -197,7 +197,7 @@ func (p *process) stepOf(sent *wireStep) *model.Step {
 }
 
 func (p *process) runOf(end *wireEnd, world *sim.World, steps []*model.Step) (*sim.Run, error) {
-	if p.cpu = end.CPU; end.Careful {
+	if p.cpu, p.ended = end.CPU, end.Spent; end.Careful {
 		world.Habits.TakeCare()
 	}
 	run := end.Run

@@ -1,15 +1,14 @@
 package runner
 
 import (
-	"runtime"
-	"runtime/debug"
-
 	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -42,10 +41,8 @@ type server struct {
 	sent    int
 	// next gathers what the next message must bring with it.
 	next message
+	heap heap
 }
-
-// workerBytes is the memory within which the collector tries to keep a worker.
-const workerBytes = 400 << 20
 
 // objectBytes bounds the objects that both sides keep between runs.
 const objectBytes = 4 << 20
@@ -67,7 +64,7 @@ func Serve(compile func(*Hello) (*model.Scenario, error), failed func() bool) {
 		var asked request
 		orExit(in.Decode(&asked))
 		end := s.endOf(s.run(ctx, &asked))
-		end.Careful, end.Failed = asked.Habits.Careful(), failed()
+		end.Careful, end.Failed, end.Spent = asked.Habits.Careful(), failed(), s.heap.afterRun()
 		s.next.End = end
 	}
 }

@@ -147,6 +147,8 @@ type wireEnd struct {
 	Careful bool
 	// Failed is set once the test that the worker is in has failed.
 	Failed bool
+	// Spent is set if it should make no more runs.
+	Spent bool
 	// Hook is set if the error is that of a step.
 	Hook string
 	// CPU is the process's time so far.

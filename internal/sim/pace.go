@@ -17,9 +17,8 @@ import (
 const (
 	// slowSteps is how many steps slow pods take one by one. The rest then go together.
 	slowSteps = 30
-	// A controller that timers wake while the workloads wait only does the same again, at a cost to every run.
-	// So containers stop early after stopWakeUps, and a time to live is left to the clock after expiryWakeUps.
-	stopWakeUps, expiryWakeUps = 3, 16
+	// expiryWakeUps is how often timers may wake a controller before a time to live is left to the clock.
+	expiryWakeUps = 16
 )
 
 var nodeKind = schema.GroupKind{Kind: "Node"}
@@ -167,7 +166,7 @@ func (c *cluster) offerDelayed(enabled []Action) []Action {
 	}
 	var requests []kube.Request
 	for _, later := range work.Later {
-		if !later.At.After(now) || later.Deadline && (awaited || c.wakeUps >= stopWakeUps) {
+		if !later.At.After(now) || later.WakeUps > 0 && (awaited || c.wakeUps >= later.WakeUps) {
 			requests = append(requests, later.Request)
 		}
 	}

@@ -13,8 +13,12 @@ import (
 	"github.com/racer/racer/internal/kube"
 )
 
-// longestStop is how long containers take to stop, if their grace period allows it.
-const longestStop = 30 * time.Second
+const (
+	// longestStop is how long containers take to stop, if their grace period allows it.
+	longestStop, stopWakeUps = 30 * time.Second, 3
+	// taskTime is how long a Job's pod runs. If it were over before a controller's next retry, any fault would change what that sees.
+	taskTime, taskWakeUps = 10 * time.Second, 16
+)
 
 // runPod does the work of the scheduler and the kubelet. A pod that no node will have runs all the same.
 func (p *plan) runPod(pod object) {
@@ -27,11 +31,20 @@ func (p *plan) runPod(pod object) {
 	gatesOpen := !slices.ContainsFunc(entries(pod.Object, "spec", "readinessGates"), func(gate fields) bool {
 		return pod.condition(at[string](gate, "conditionType")) != "True"
 	})
-	switch job := p.jobOf(pod); {
-	case job.exists() && p.Fails != nil && p.Fails(job.Unstructured):
-		p.start(pod, p.podStatus(pod, "Failed", false))
-	case p.runsToCompletion(pod) && (!p.Slow || !ofJob(pod) || pod.phase() == "Running"):
-		p.start(pod, p.podStatus(pod, "Succeeded", false))
+	end := "Succeeded"
+	if job := p.jobOf(pod); job.exists() && p.Fails != nil && p.Fails(job.Unstructured) {
+		end = "Failed"
+	}
+	takesTime := ofJob(pod) && (p.Timed || p.Slow && end != "Failed")
+	switch {
+	case takesTime && pod.phase() == "Running":
+		finish := Delayed{Request: p.podStatus(pod, end, false).request(pod, p.now())}
+		if began, err := time.Parse(time.RFC3339, pod.text("status", "startTime")); err == nil && p.Timed {
+			finish.At, finish.WakeUps = began.Add(taskTime), taskWakeUps
+		}
+		p.starts = append(p.starts, finish)
+	case !takesTime && p.runsToCompletion(pod):
+		p.start(pod, p.podStatus(pod, end, false))
 	case pod.phase() != "Running" || pod.condition("Ready") != truth(gatesOpen):
 		p.start(pod, p.podStatus(pod, "Running", gatesOpen))
 	case slices.ContainsFunc(entries(pod.Object, "spec", "containers"), func(container fields) bool {
@@ -95,7 +108,7 @@ func (p *plan) stopPod(pod object) {
 	case p.Timed:
 		// The timestamp is the end of the grace period.
 		at := pod.GetDeletionTimestamp().Add(min(0, longestStop-grace))
-		p.stops = append(p.stops, Delayed{Request: stop, At: at, Deadline: true})
+		p.stops = append(p.stops, Delayed{Request: stop, At: at, WakeUps: stopWakeUps})
 	default:
 		p.stops = append(p.stops, Delayed{Request: stop})
 	}

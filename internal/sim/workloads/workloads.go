@@ -96,8 +96,9 @@ type Delayed struct {
 	kube.Request
 	// At is when it is due, or zero if it need not wait for the clock.
 	At time.Time
-	// Deadline is set if it may as well happen before that.
-	Deadline bool
+	// WakeUps, unless zero, lets it happen sooner: for a subject that waits, or that timers have woken this often meanwhile.
+	// A controller that is woken then only does the same again, at a cost to every run.
+	WakeUps int
 }
 
 // Due says when the first of the later requests is due, if there is one.

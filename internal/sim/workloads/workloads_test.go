@@ -273,6 +273,36 @@ func TestWhatTakesTimeIsDueByTheClock(t *testing.T) {
 	}
 }
 
+func TestInVirtualTimeAJobRunsForAWhile(t *testing.T) {
+	s := settled(t, node("one", "", ""))
+	s.Create(`{apiVersion: batch/v1, kind: Job, metadata: {name: web}, spec: {` + workloadtest.Template("app:1", "restartPolicy: Never") + `}}`)
+	plan := func() workloads.Work {
+		listing := s.Snapshot()
+		options := s.Options(listing)
+		options.Timed = true
+		return workloads.Plan(listing, options)
+	}
+	do := func(request kube.Request) {
+		if err := s.API.Call(t.Context(), request); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for work := plan(); len(work.Pending) > 0; work = plan() {
+		do(work.Pending[0])
+	}
+	if ready, _, _ := unstructured.NestedInt64(s.List("Job.batch")[0].Object, "status", "ready"); ready != 1 {
+		t.Fatalf("want the Job running:\n%s", s.Summary())
+	}
+	finish := plan().Later[0]
+	if began, _, _ := unstructured.NestedString(s.List("Pod")[0].Object, "status", "startTime"); finish.At.Add(-10*time.Second).Format(time.RFC3339) != began {
+		t.Errorf("the pod began at %s, and ends at %s", began, finish.At)
+	}
+	do(finish.Request)
+	if phase, _, _ := unstructured.NestedString(s.List("Pod")[0].Object, "status", "phase"); phase != "Succeeded" {
+		t.Errorf("the pod is %s", phase)
+	}
+}
+
 func TestANamespaceGetsItsAccountBack(t *testing.T) {
 	s := settled(t)
 	s.Delete("ServiceAccount", "default")

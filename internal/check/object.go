@@ -67,9 +67,12 @@ func (c *Comparison) Reference() (*Control, *kube.Object) {
 // Moved reports whether the rival changed the object.
 func (c *Comparison) Moved() bool { return len(c.reference.moved[c.ref]) > 0 }
 
-// HasSiblings reports whether a control has an object whose name was generated like this one's.
+// HasSiblings reports whether a control ends with an object whose name was generated like this one's, or has had some but never this one.
 func (c *Comparison) HasSiblings() bool {
-	return slices.ContainsFunc(c.controls, func(p *pairing) bool { return len(Members(p.History, c.ref)) > 0 })
+	family, _ := model.Family(c.ref)
+	return slices.ContainsFunc(c.controls, func(p *pairing) bool {
+		return len(Members(p.History, c.ref)) > 0 || len(families(p.History)[family]) > 0 && !p.Knows(c.ref)
+	})
 }
 
 func (c *Comparison) breach(damage Damage, fields ...fieldpath.Difference) *Breach {

@@ -88,6 +88,14 @@ func TestWhatFollowsFromAHarmIsFoldedIntoIt(t *testing.T) {
 		"a wrong write after a duplicate": {race{
 			Run: script{mt.Faulty(terms.MoveServerError, read), retry, job, job, shrink}, Undisturbed: script{job},
 		}, "duplicated job-*2 at 3"},
+		"an owner that stays because of a duplicate": {race{
+			Run:         script{child, mt.Faulty(terms.MoveLostReply, mt.Create("job-*", mt.OwnedBy("child"))), retry, mt.Create("job-*", mt.OwnedBy("child"))},
+			Undisturbed: script{child, mt.Create("job-*", mt.OwnedBy("child")), mt.Delete("job-*1"), mt.Delete("child")},
+		}, "duplicated job-*2 at 3"},
+		"an owner that should never have been made": {race{
+			Run:         script{child, mt.Faulty(terms.MoveLostReply, mt.Create("job-*", mt.OwnedBy("child"))), retry, mt.Create("job-*", mt.OwnedBy("child"))},
+			Undisturbed: script{job, mt.Delete("job-*1")},
+		}, "leaked child at 1"},
 		"two harms stay two": {race{
 			Given: mt.Given(mt.Object("a"), mt.Object("b")),
 			Run:   script{mt.List(), both, mt.Delete("a"), mt.Patch("b", size("tiny"))}, First: script{both, mt.List()},

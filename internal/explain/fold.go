@@ -59,6 +59,9 @@ func follows(h *model.History, f, other *Finding) bool {
 		return f.isLeftOver()
 	case f.Kind == terms.NotWoken:
 		return !other.isLeftOver()
+	case f.Kind == terms.Duplicated && other.staysOnly(), other.Kind == terms.Duplicated && f.staysOnly():
+		// What the controls make too, and then remove, stays because the work has stopped at the duplicate.
+		return f.staysOnly()
 	case f.isLeftOver() && other.isLeftOver() && (f.wrongWrite || other.wrongWrite):
 		// The first write by which the run leaves its controls is to blame. Others only react to that.
 		return other.wentWrongAt() < f.wentWrongAt()
@@ -71,6 +74,10 @@ func follows(h *model.History, f, other *Finding) bool {
 	// What is made after an object was harmed, and made because of that.
 	after := f.Step != nil && other.Step != nil && f.Step.Index > other.Step.Index
 	return after && (f.isLeftOver() || f.Kind == terms.Resurrected && other.Kind == terms.Resurrected) || descends(h, f.Ref, other.Ref)
+}
+
+func (f *Finding) staysOnly() bool {
+	return f.Kind == terms.Leaked && f.Control != nil && f.Control.Knows(f.Ref)
 }
 
 // wentWrongAt is the index of the write that left something over. What was never done comes last.

@@ -322,6 +322,8 @@ func adviseOnRest(e *Evidence, deciding *model.Step) string {
 		return "when a call is refused, read again and go on from what exists; do not drop the error, or send the same again."
 	case e.Unchecked:
 		return "read again and decide again before the damaging call. No guard was tried, since the search was cut short."
+	case f.Ground == check.Blindness && f.Step.Deletes() && Guardable(e.Run.History, f):
+		return fmt.Sprintf("send the UID from step %d with step %d, which spares the new object. That alone leaves this schedule with another wrong end, so also read and decide again once it is refused.", deciding.Number, f.Step.Number)
 	case deciding != nil && deciding.View != nil && Guardable(e.Run.History, f):
 		return "no guard on the damaging call helps. The decision itself has to be made again, on a live read."
 	case deciding != nil && deciding.View != nil:

@@ -56,6 +56,7 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 		{race{Run: script{mt.Faulty(terms.MoveCrash, child), retry, read}, Undisturbed: script{child}}, nil, "make every step resumable"},
 		{dropsConflict, nil, "when a call is refused"},
 		{race{Run: script{read, grow}, First: script{grow, read, child}}, nil, "find this work from what exists"},
+		{deletesReplacement, nil, "send the UID from step 1 with step 4, which spares the new object"},
 		{deletesDisowned, unchecked, "No guard was tried"},
 		{race{Run: script{disown, mt.Stale(0, read), remove}, First: script{disown, read}}, nil, "on a live read"},
 		{deletesDisowned, nil, "on a fresh read"},

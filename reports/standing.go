@@ -166,7 +166,7 @@ func (r *Result) covered() string {
 	} else {
 		text += "; no depth complete"
 	}
-	if omitted := tally(share{c.Skipped, "skipped"}, share{c.Equivalent, "equivalent"}, share{c.Represented, "stood in for"}, share{c.Left, "left untried"}); omitted != "" {
+	if omitted := tally(share{c.Skipped, "skipped"}, share{c.Equivalent, "equivalent"}, share{c.Represented, "left out as alike"}, share{c.Left, "left untried"}); omitted != "" {
 		text += "; " + omitted
 	}
 	if r.Seed != nil {

@@ -124,7 +124,7 @@ func TestStepsFollowTheSampleThatTheyAreAbout(t *testing.T) {
 	p := find(t, files{"config/samples/x.yaml": object("Widget", "xyz", "replicas: 1"), "racer.yaml": `version: 1
 steps:
   - {name: grow, target: {kind: widgets, name: xyz}, patch: {spec: {replicas: 5}}}
-  - {name: configure, create: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}}}
+  - {name: configure, create: {apiVersion: v1, kind: ConfigMap, metadata: {generateName: c-}}}
   - {name: evict, delete: {kind: Pod, name: xyz-0}}
   - {name: end, sample: config/samples/w.yaml, delete: {kind: Widget, name: w}}
 `})

@@ -134,6 +134,9 @@ type ownStep struct {
 
 func (s *shelf) createStep(at form.Place, step projectfile.Step) (ownStep, error) {
 	objects, err := s.File.Scenario().Objects(at.Key("create"), *step.Create)
+	for _, o := range objects {
+		fixName(o.Unstructured)
+	}
 	if err == nil {
 		err = manifest.Validate(objects, slices.Concat(s.Install.CRDs, s.givenCRDs), nil)
 	}

@@ -187,10 +187,7 @@ func (p *Project) sampleFiles(t *tree) (map[string]source, error) {
 func (s *shelf) prepare(one *sample) {
 	one.Unstructured = kube.WithoutServerFields(one.Unstructured)
 	delete(one.Object.Object, "status")
-	if one.GetName() == "" && one.GetGenerateName() != "" {
-		one.SetName(one.GetGenerateName() + "sample")
-		one.SetGenerateName("")
-	}
+	fixName(one.Unstructured)
 	s.place(one.Object, s.namespaceFor(one.kind()))
 	// The kind's schema is compiled once, below.
 	if one.refusal = manifest.Validate([]manifest.Object{one.Object}, withoutSchemas(s.Install.CRDs), nil); one.refusal != nil {
@@ -222,6 +219,14 @@ func (s *shelf) prepare(one *sample) {
 		one.refusal = errors.Join(errs...)
 	default:
 		one.schema = s.schemas[gvk]
+	}
+}
+
+// fixName replaces a generated name, since every run must start alike.
+func fixName(o *kube.Object) {
+	if o.GetName() == "" && o.GetGenerateName() != "" {
+		o.SetName(o.GetGenerateName() + "sample")
+		o.SetGenerateName("")
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/racer/racer/fakes"
 	"github.com/racer/racer/harness"
+	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
@@ -58,7 +59,7 @@ type operator struct {
 	folder string
 	flags  *projectFlags
 	writes []search.WriteCall
-	exec   steps.Answers
+	mocks  steps.Mocks
 }
 
 // projectTarget reads the project in a folder, says what it found, and builds its operator.
@@ -75,7 +76,10 @@ func (a *app) projectTarget(ctx context.Context, folder string, flags *projectFl
 	}
 	o := &operator{Project: found, app: a, folder: folder, flags: flags}
 	for _, answer := range found.File.Exec {
-		o.exec = append(o.exec, steps.Answer(answer))
+		o.mocks.Exec = append(o.mocks.Exec, steps.Answer(answer))
+	}
+	for _, response := range found.File.HTTP {
+		o.mocks.HTTP = append(o.mocks.HTTP, steps.Response(response))
 	}
 	if o.Main == "" || flags.binary {
 		return o.asBinary(ctx)
@@ -123,7 +127,7 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 	t = o.target(func(options *search.Options) {
 		options.Launcher = &runner.Launcher{
 			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true, IsOperator: true,
-			Payload: kube.JSON(o.exec),
+			Payload: kube.JSON(o.mocks),
 		}
 		options.Unrepeatable = func(cause string) { unrepeatable.Store(&cause) }
 		options.Unserved = func(kinds []schema.GroupVersionKind) { unserved.Store(&kinds) }
@@ -177,6 +181,9 @@ type foreign struct {
 }
 
 func (o *operator) asBinary(ctx context.Context) (target, error) {
+	if len(o.mocks.HTTP) > 0 {
+		return target{}, o.File.Errorf(form.Place{"http"}, "only a linked operator's requests can be answered, and this one is raced as a binary")
+	}
 	words, dir, spec := o.Command, o.Dir, o.sandbox()
 	if o.Main != "" {
 		program, err := link.Plain(ctx, o.request())
@@ -196,7 +203,7 @@ func (o *operator) asBinary(ctx context.Context) (target, error) {
 		command.Workload = &gate.Workload{Kind: c.Kind, Name: c.Name, Template: *c.Template}
 	}
 	command.Exec = func(words []string) (string, int) {
-		answer := o.exec.To(words)
+		answer := o.mocks.Exec.To(words)
 		return answer.Stdout, answer.ExitCode
 	}
 	// Another process has no stack to show.

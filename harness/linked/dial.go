@@ -22,7 +22,8 @@ func refuseDials() {
 	// The resolver makes a channel on first use, which must belong to no bubble.
 	_, _ = net.DefaultResolver.LookupHost(context.Background(), "localhost")
 	if transport, ok := http.DefaultTransport.(*http.Transport); ok {
-		transport.DialContext = func(_ context.Context, network, address string) (net.Conn, error) {
+		// A library's clone of it keeps only this.
+		Mocked(transport).DialContext = func(_ context.Context, network, address string) (net.Conn, error) {
 			dialled(address)
 			return nil, &net.OpError{Op: "dial", Net: network, Err: errNoNetwork}
 		}

@@ -29,7 +29,7 @@ import (
 	"github.com/racer/racer/internal/subject"
 )
 
-var answers steps.Answers
+var mocks steps.Mocks
 
 // Serve makes runs of the project's main for racer, and does not return.
 func Serve(main func()) {
@@ -39,7 +39,7 @@ func Serve(main func()) {
 	}
 	refuseDials()
 	runner.Serve(func(hello *runner.Hello) (*model.Scenario, error) {
-		if err := json.Unmarshal(hello.Payload, &answers); err != nil {
+		if err := json.Unmarshal(hello.Payload, &mocks); err != nil {
 			return nil, err
 		}
 		code, err := subject.Main(main, os.Args[1:], nil)
@@ -135,7 +135,7 @@ func Exec(_ context.Context, target *url.URL, stdout, stderr io.Writer) error {
 	if parts := strings.Split(pod, "/"); len(parts) > 2 {
 		subject.Current().Session().Needs(model.Permission{Verb: "create", Resource: "pods/exec", Namespace: parts[0], Name: parts[2]})
 	}
-	answer := answers.To(target.Query()["command"])
+	answer := mocks.Exec.To(target.Query()["command"])
 	_, err := io.WriteString(cmp.Or(stdout, io.Discard), answer.Stdout)
 	if err == nil {
 		_, err = io.WriteString(cmp.Or(stderr, io.Discard), answer.Stderr)

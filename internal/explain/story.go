@@ -191,6 +191,19 @@ func Intrusion(f *Finding) string {
 	return fmt.Sprintf("Race or no race, the subject %s that has the name or the labels it wants (%s%s). To make that a finding, protect strangers.", deed, f.Step.Verb, place)
 }
 
+// Dialled returns what the subject tried to reach, fit to be printed.
+func Dialled(h *model.History) []string {
+	if len(h.Dialled) == 0 {
+		return nil
+	}
+	return strings.Split(Text(h, strings.Join(h.Dialled, "\n")), "\n")
+}
+
+// Text returns words about a run with its stable names, and without its Secret values.
+func Text(h *model.History, words string) string {
+	return newTeller(h, model.Mask{}, Secrets{}).text(words)
+}
+
 // Trouble returns a reason, with the end of the last attempt's output, fit to be printed.
 func Trouble(h *model.History, reason string) string {
 	const shown = 20

@@ -185,6 +185,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"racer.yaml:2: deployment: the manifests have no":     settings("deployment: gone"),
 		"racer.yaml:2: helm: deploy is no chart":              settings("helm: {set: [a=b]}"),
 		"racer.yaml:2: exec[0].match":                         settings("exec: [{match: '('}]"),
+		"racer.yaml:2: http[0].match":                         settings("http: [{match: '('}]"),
+		"racer.yaml:2: http[0].status":                        settings("http: [{status: 42}]"),
 		"racer.yaml:2: protect[0]: unknown kind":              settings("protect: [{kind: Wdget}]"),
 		"racer.yaml:2: steps[0]: a step has one of":           settings("steps: [{name: a, patch: {}}]"),
 		"racer.yaml:2: steps[0].patch: spec.replicas":         settings("steps: [{name: a, target: {kind: Widget, name: w}, patch: {spec: {replicas: a}}}]"),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -146,6 +147,7 @@ func upTo(world model.World, steps int) model.World {
 }
 
 func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*knownWorld) (fit []*knownWorld, err error) {
+	var idle []*knownWorld
 	for n, w := range steps {
 		if run := w.undisturbed; s.options.hasNoWrites() && run.Ending == model.Finished && !madeCall(run) {
 			// A scaffold is woken, and does nothing.
@@ -154,7 +156,7 @@ func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*kno
 			continue
 		}
 		if len(whole.Steps) > 1 && w.undisturbed.Ending == model.Finished && n > 0 && (!madeCall(w.undisturbed) || !lastStepChanged(w.undisturbed)) {
-			s.tally.Notes = appendNew(s.tally.Notes, idleStepNote(w))
+			idle = append(idle, w)
 			continue
 		}
 		admitted, err := s.admit(ctx, w)
@@ -165,6 +167,7 @@ func (s *search) admitSteps(ctx context.Context, whole model.World, steps []*kno
 			fit = append(fit, w)
 		}
 	}
+	s.tally.Notes = appendNew(s.tally.Notes, idleNotes(idle)...)
 	if len(steps) < len(whole.Steps) && steps[len(steps)-1].undisturbed.Ending != model.Finished {
 		// That has a finding or a reason of its own, and no search could go further.
 		s.tally.Notes = appendNew(s.tally.Notes, fmt.Sprintf("Not tested: %sthe steps after %q, since the subject does not get through that one.", steps[0].label(false), whole.Steps[len(steps)-1]))
@@ -180,19 +183,33 @@ func lastStepChanged(run *sim.Run) bool {
 	return slices.ContainsFunc(run.Steps[step.From:step.To], func(s *model.Step) bool { return s.Actor == terms.User && len(s.Changes) > 0 })
 }
 
-// idleStepNote is for a step among others that the subject makes no call about.
-func idleStepNote(w *knownWorld) string {
-	run := w.undisturbed
-	step := run.UserSteps[len(run.UserSteps)-1]
-	for _, call := range run.Steps[step.From:step.To] {
-		if call.Actor == terms.User && call.Writes() && !call.OK() {
-			return explain.Trouble(run.History, fmt.Sprintf("The step %q was not raced, since it is refused: %v", step.Name, kube.Reply{Status: call.Status, Body: call.Reply}.Err()))
+// idleNotes are for the steps among others that the subject makes no call about, with one for those that have the same cause.
+func idleNotes(idle []*knownWorld) (notes []string) {
+	var refusals []string
+	names := map[string][]string{}
+	for _, w := range idle {
+		run := w.undisturbed
+		step, refusal := run.UserSteps[len(run.UserSteps)-1], ""
+		calls := run.Steps[step.From:step.To]
+		if i := slices.IndexFunc(calls, func(call *model.Step) bool { return call.Actor == terms.User && call.Writes() && !call.OK() }); i >= 0 {
+			refusal = explain.Text(run.History, kube.Reply{Status: calls[i].Status, Body: calls[i].Reply}.Err().Error())
+		} else if !lastStepChanged(run) {
+			continue
+		}
+		if names[refusal] == nil {
+			refusals = append(refusals, refusal)
+		}
+		names[refusal] = append(names[refusal], strconv.Quote(step.Name))
+	}
+	for _, refusal := range refusals {
+		steps := "step " + strings.Join(names[refusal], " or ")
+		if refusal == "" {
+			notes = append(notes, fmt.Sprintf("There was nothing to race, since %sthe subject makes no call after the %s.", idle[0].label(false), steps))
+		} else {
+			notes = append(notes, fmt.Sprintf("Not tested: %sthe %s, since it is refused: %s", idle[0].label(false), steps, refusal))
 		}
 	}
-	if !lastStepChanged(run) {
-		return ""
-	}
-	return fmt.Sprintf("The subject makes no call after the step %q, so there was nothing to race.", step.Name)
+	return notes
 }
 
 // admit judges the undisturbed run, and reports whether schedules can be judged in its world.

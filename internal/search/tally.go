@@ -50,7 +50,9 @@ type tally struct {
 	acquittals  map[check.Rule]int
 	stuck       int
 	unsupported []string
-	secrets     explain.Secrets
+	// dialled is what the subject tried to reach, from the undisturbed runs on.
+	dialled []string
+	secrets explain.Secrets
 	// protecting holds the indices of the protections that have picked something.
 	protecting map[int]bool
 	// vanished counts the schedules whose gap never came, and firstVanished is one of them.
@@ -112,7 +114,7 @@ func (y *tally) count(t *trial) {
 		y.reached[stack.Key()] = stack
 	}
 	y.unsupported = appendNew(y.unsupported, t.unsupported...)
-	y.Notes = appendNew(y.Notes, t.notes...)
+	y.Notes, y.dialled = appendNew(y.Notes, t.notes...), appendNew(y.dialled, t.dialled...)
 	if t.trouble != "" {
 		y.trouble(t.trouble)
 	}
@@ -225,6 +227,9 @@ func (y *tally) finish() *reports.Result {
 		y.Notes = append(y.Notes, "The project has no call that writes to the cluster, and its reconciles make no call at all, so there was no race to find. "+
 			"Its samples went through their steps, its webhooks and its roles.")
 	}
+	if len(y.dialled) > 0 {
+		y.Notes = append(y.Notes, dialNote(y.dialled))
+	}
 	y.noteUnreached()
 	y.nameFindings()
 	y.SortFindings()
@@ -265,6 +270,14 @@ func (y *tally) finish() *reports.Result {
 		y.Verdict = reports.Clean
 	}
 	return &y.Result
+}
+
+func dialNote(dialled []string) string {
+	const shown = 5
+	if len(dialled) > shown {
+		dialled = append(dialled[:shown:shown], "and more")
+	}
+	return "Not tested: what follows once these dials succeed, since the subject gets no network. In racer.yaml, http can answer a linked operator's requests.\n" + strings.Join(dialled, "\n")
 }
 
 func (y *tally) checkThatSomethingWasTested() {

@@ -24,9 +24,9 @@ type trial struct {
 	found      []suspect
 	acquittals []check.Rule
 	// stuck is set if the subject waits for ever, as it does in a control.
-	stuck               bool
-	notes, unsupported  []string
-	conflicts, attempts int
+	stuck                       bool
+	notes, unsupported, dialled []string
+	conflicts, attempts         int
 	// wrote is set if the subject tried to write, and stored if it got to its work.
 	wrote, stored bool
 	// reached holds the stacks from which the subject tried to write, where a report is to tell of them.
@@ -187,9 +187,7 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 		}
 	}
 	t.notes = appendNew(t.notes, explain.Stripping(run.History))
-	for _, address := range run.Dialled {
-		t.notes = appendNew(t.notes, "The subject dialled "+address+", which failed, since it gets no network.")
-	}
+	t.dialled = explain.Dialled(run.History)
 	for i, selector := range s.scenario.Protect {
 		if !s.tally.protecting[i] && picksIn(selector, run.History) {
 			t.protecting = append(t.protecting, i)

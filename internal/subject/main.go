@@ -41,6 +41,7 @@ type Process struct {
 	clients *model.Clients
 	access  model.Access
 	exited  chan error
+	said    sync.Map
 }
 
 var current atomic.Pointer[Process]
@@ -100,8 +101,12 @@ func (p *Process) Exit(status int) {
 	runtime.Goexit()
 }
 
-// Log adds a line to its output.
-func (p *Process) Log(line string) { p.access.Record(line) }
+// Log adds a line to its output, once: a controller says the same at each retry.
+func (p *Process) Log(line string) {
+	if _, said := p.said.LoadOrStore(line, true); !said {
+		p.access.Record(line)
+	}
+}
 
 // Session is that of its calls.
 func (p *Process) Session() *gate.Session { return gate.SessionOf(p.Context) }

@@ -169,6 +169,7 @@ func main() {
 			t.Errorf("want it raced as a binary:\n%s", stderr)
 		}
 	})
+	t.Run("a main that elects its own leader, and calls a service", p.raceByHand)
 	t.Run("without a verb", func(t *testing.T) {
 		out := t.TempDir()
 		replay := func(t *testing.T, wantStatus int) {

@@ -32,6 +32,7 @@ type File struct {
 	Given   []scenariofile.Manifest `json:"given"`
 	Steps   []Step                  `json:"steps"`
 	Exec    []Exec                  `json:"exec"`
+	HTTP    []HTTP                  `json:"http"`
 
 	// These are as in a scenario file.
 	OnlyMoves        []terms.MoveKind         `json:"onlyMoves"`
@@ -85,6 +86,15 @@ type Exec struct {
 	Stdout   string `json:"stdout"`
 	Stderr   string `json:"stderr"`
 	ExitCode int    `json:"exitCode"`
+}
+
+// HTTP is the answer to requests that the operator makes of another service. The first that matches holds.
+type HTTP struct {
+	// Match is a regular expression, to be found in the method and the URL joined by a space. It has been checked.
+	Match string `json:"match"`
+	// With neither a status nor a body, the service stores what is put.
+	Status int    `json:"status"`
+	Body   string `json:"body"`
 }
 
 // Scenario returns the keys that a scenario file has too, as those of a controller.

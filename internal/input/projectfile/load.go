@@ -66,6 +66,15 @@ func (f *File) check() error {
 			return f.Errorf(at.Key("exitCode"), "want 0 to 255")
 		}
 	}
+	for i, response := range f.HTTP {
+		at := form.Place{"http"}.Index(i)
+		if _, err := regexp.Compile(response.Match); err != nil {
+			return f.Errorf(at.Key("match"), "%w", err)
+		}
+		if response.Status != 0 && (response.Status < 200 || response.Status > 599) {
+			return f.Errorf(at.Key("status"), "want 200 to 599")
+		}
+	}
 	named := map[string]bool{}
 	for i, step := range f.Steps {
 		at, actions := form.Place{"steps"}.Index(i), 0

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"maps"
 	"path"
 	"path/filepath"
@@ -90,6 +91,7 @@ func rewrite(text []byte, inMain bool) []byte {
 	r := &rewriter{file: file, text: text, positions: positions.File(file.Package), imports: map[string]bool{}, tail: map[string]bool{}}
 	r.replaceFunctions()
 	r.replaceServers()
+	r.mockTransports()
 	if inMain {
 		r.replaceMain()
 	}
@@ -127,10 +129,7 @@ func (r *rewriter) replaceFunctions() {
 		if !ok {
 			continue
 		}
-		qualifier := path.Base(imported)
-		if spec.Name != nil {
-			qualifier = spec.Name.Name
-		}
+		qualifier := qualifierOf(spec)
 		ast.Inspect(r.file, func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.FuncDecl:
@@ -153,6 +152,14 @@ func (r *rewriter) replaceFunctions() {
 			return true
 		})
 	}
+}
+
+func qualifierOf(spec *ast.ImportSpec) string {
+	if spec.Name != nil {
+		return spec.Name.Name
+	}
+	imported, _ := strconv.Unquote(spec.Path.Value)
+	return path.Base(imported)
 }
 
 func mentions(in ast.Node, qualifier, name string) (found bool) {
@@ -184,10 +191,36 @@ func (r *rewriter) replaceServers() {
 	for node := range ast.Preorder(r.file) {
 		if call, ok := node.(*ast.CallExpr); ok {
 			if function, ok := call.Fun.(*ast.SelectorExpr); ok && function.Sel.Name == "ListenAndServe" {
-				r.edits = append(r.edits, edit{function.Pos(), function.Pos(), r.use(linkedPackage) + ".Idle("}, edit{function.End(), function.End(), ")"})
+				r.wrap(function, "Idle")
 			}
 		}
 	}
+}
+
+// mockTransports takes in each &http.Transport{...}, and each clone of what is asserted to be one, as the default one is.
+func (r *rewriter) mockTransports() {
+	i := slices.IndexFunc(r.file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"net/http"` })
+	if i < 0 {
+		return
+	}
+	transport := qualifierOf(r.file.Imports[i]) + ".Transport"
+	for node := range ast.Preorder(r.file) {
+		switch node := node.(type) {
+		case *ast.UnaryExpr:
+			if literal, ok := node.X.(*ast.CompositeLit); ok && node.Op == token.AND && types.ExprString(literal.Type) == transport {
+				r.wrap(node, "Mocked")
+			}
+		case *ast.CallExpr:
+			if strings.HasSuffix(types.ExprString(node.Fun), ".(*"+transport+").Clone") {
+				r.wrap(node, "Mocked")
+			}
+		}
+	}
+}
+
+// wrap passes the value through a function of package linked.
+func (r *rewriter) wrap(value ast.Expr, function string) {
+	r.edits = append(r.edits, edit{value.Pos(), value.Pos(), r.use(linkedPackage) + "." + function + "("}, edit{value.End(), value.End(), ")"})
 }
 
 func (r *rewriter) replaceMain() {

@@ -60,6 +60,11 @@ func TestRewrite(t *testing.T) {
 			want: "package p+L\nimport \"os/signal\"\nfunc f() { func(any) {}(once); L.Notify(c); close(stop) }\nfunc g() { close(ready) }\nfunc h(c C) { close(c); L.Notify(d) }\nvar _ = signal.Notify",
 		},
 		{
+			name: "transports",
+			text: "package p\nimport h \"net/http\"\nvar a, b = &h.Transport{}, h.DefaultTransport.(*h.Transport).Clone()\nvar c, d = &http.Transport{}, request.Clone()",
+			want: "package p+L\nimport h \"net/http\"\nvar a, b = L.Mocked(&h.Transport{}), L.Mocked(h.DefaultTransport.(*h.Transport).Clone())\nvar c, d = &http.Transport{}, request.Clone()",
+		},
+		{
 			name: "exec",
 			text: "package p\nimport (\"os\"; \"k8s.io/client-go/tools/remotecommand\")\nvar a, b = remotecommand.NewSPDYExecutor, os.Exit",
 			want: "package p+L+E\nimport (\"os\"; \"k8s.io/client-go/tools/remotecommand\")\nvar a, b = E.NewSPDYExecutor, L.Exit\nvar _ = os.Exit\nvar _ = remotecommand.NewSPDYExecutor",

@@ -147,7 +147,7 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 			spec.Plain.Seed = settings.worldSeed
 		}
 		if result, err = work(spec, settings); err == nil && settings.confirm {
-			confirm(ctx, spec, result, settings.replayed)
+			confirm(ctx, spec, result, settings)
 		}
 		return err
 	})
@@ -164,7 +164,7 @@ func (s *Scenario) run(ctx context.Context, options []Option, work func(*model.S
 }
 
 // confirm replays each finding on a real server, from its own case unless it comes of replaying one.
-func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, replayed *reports.Case) {
+func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, settings *settings) {
 	onEnvtest := *spec
 	onEnvtest.Backend = string(Envtest)
 	for i := range result.Findings {
@@ -173,7 +173,7 @@ func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, 
 		if result.Backend == string(Envtest) {
 			continue
 		}
-		again, err := search.Replay(ctx, &onEnvtest, cmp.Or(replayed, finding.Case), search.Options{})
+		again, err := search.Replay(ctx, &onEnvtest, cmp.Or(settings.replayed, finding.Case), search.Options{Launcher: settings.Launcher})
 		switch {
 		case err != nil:
 			finding.Confirmation = &reports.Confirmation{Reason: err.Error()}

@@ -73,15 +73,15 @@ func TestAWebhookThatNothingCallsIsInconclusive(t *testing.T) {
 	wantInconclusive(t, explore(t, s), "registers the webhook /size, and nothing calls it")
 }
 
-func TestAGivenObjectThatTheWebhookRefusesIsNamed(t *testing.T) {
+func TestAGivenObjectThatTheWebhookRefusesIsNamedOnEitherBackend(t *testing.T) {
 	s, web := sized(), configMap("web")
 	web.Data["colour"] = "red"
 	s.Given = given(web)
-	result, err := harness.Explore(t.Context(), s)
+	result, err := harness.Explore(t.Context(), s, onBackend())
 	wantWords(t, fmt.Sprint(result, err), "ConfigMap default/web", "only a size")
 }
 
-func TestAMainRunsWithItsArgumentsAndWebhooks(t *testing.T) {
+func TestAMainRunsWithItsArgumentsAndWebhooksOnEitherBackend(t *testing.T) {
 	s := sized()
 	s.Manager, s.Args, s.OnlyMoves = nil, []string{"--size", "huge"}, []reports.MoveKind{reports.MoveCrash}
 	s.Main = func() {
@@ -96,7 +96,7 @@ func TestAMainRunsWithItsArgumentsAndWebhooks(t *testing.T) {
 		}
 		panic(err)
 	}
-	wantKinds(t, explore(t, s))
+	wantKinds(t, explore(t, s, onBackend()))
 }
 
 func TestAVerbThatOnlyAStepNeedsIsForbidden(t *testing.T) {

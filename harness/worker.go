@@ -73,7 +73,7 @@ func (s *Scenario) launcher(call *gotest.Call, digest string, settings *settings
 		return nil
 	}
 	launcher := &runner.Launcher{Always: always, Required: settings.processes == On, ScratchHome: s.Main != nil}
-	launcher.Command = func() *exec.Cmd {
+	launcher.Command = func([]string) *exec.Cmd {
 		cmd := call.Command(digest)
 		cmd.Env = slices.DeleteFunc(slices.Clone(cmd.Env), func(pair string) bool {
 			name, _, _ := strings.Cut(pair, "=")

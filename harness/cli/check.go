@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"github.com/racer/racer/harness"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -32,9 +29,6 @@ the folder. A racer.yaml there settles what cannot be guessed.`,
 		t, err := a.projectTarget(cmd.Context(), cmp.Or(append(args, ".")...), flags)
 		if err != nil {
 			return err
-		}
-		if t.hasWebhooks && (c.server.backend != string(harness.Fake) || c.server.confirm) {
-			return fmt.Errorf("the operator has webhooks or admission policies, which only the backend %q calls", harness.Fake)
 		}
 		c.run(cmd.Context(), []target{t}, true)
 		return nil

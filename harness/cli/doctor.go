@@ -90,10 +90,6 @@ func findOnPath(name string) (string, error) {
 
 // findControlPlane returns one error, with advice, where every scenario would return its own.
 func findControlPlane() error {
-	for _, name := range []string{"kube-apiserver", "etcd"} {
-		if _, err := controlplane.FindBinary(name); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := controlplane.FindServers()
+	return err
 }

@@ -126,8 +126,13 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 	)
 	t = o.target(func(options *search.Options) {
 		options.Launcher = &runner.Launcher{
-			Command: func() *exec.Cmd { return sandbox.Command(spec) }, Always: true, Required: true, IsOperator: true,
-			Payload: kube.JSON(o.mocks),
+			// A real server runs in the sandbox too, so that the operator cannot have it dial out.
+			Command: func(servers []string) *exec.Cmd {
+				spec := spec
+				spec.Visible = servers
+				return sandbox.Command(spec)
+			},
+			Always: true, Required: true, IsOperator: true, Payload: kube.JSON(o.mocks),
 		}
 		options.Unrepeatable = func(cause string) { unrepeatable.Store(&cause) }
 		options.Unserved = func(kinds []schema.GroupVersionKind) { unserved.Store(&kinds) }
@@ -230,9 +235,7 @@ func (o *operator) target(adjust func(*search.Options)) target {
 		}
 		worlds, t.given = append(worlds, world), append(t.given, cycle.Given...)
 	}
-	installed := &model.Scenario{}
-	o.Install.AddTo(installed)
-	t.hasWebhooks, t.whole = installed.Operator.Admits, true
+	t.whole = true
 	t.options = []harness.Option{harness.ForProject(func(scenario *model.Scenario, options *search.Options) {
 		o.Install.AddTo(scenario)
 		scenario.Operator.AsShipped, scenario.Step, scenario.StepsInInput = true, steps.Do, true

@@ -37,9 +37,9 @@ type target struct {
 	given []manifest.Object
 
 	// These are for a project. After a search, instead returns the target that must take its place, if any.
-	options            []harness.Option
-	hasWebhooks, whole bool
-	instead            func(context.Context) (*target, error)
+	options []harness.Option
+	whole   bool
+	instead func(context.Context) (*target, error)
 }
 
 // explain adds the file and line to an error about a given object.

@@ -22,6 +22,9 @@ const (
 	Envtest = "envtest"
 )
 
+// UserHeader names who webhooks and policies are told has made a request. It takes no permission away.
+const UserHeader = "X-Remote-User"
+
 // CRD is the definition of a custom resource.
 type CRD = apiextensionsv1.CustomResourceDefinition
 
@@ -42,6 +45,7 @@ type server interface {
 
 	get(context.Context, kube.API, kube.Resource, kube.Ref) (*kube.Object, error)
 	install(context.Context, kube.API, []*CRD) error
+	callWebhooks(http.RoundTripper) error
 }
 
 // Cluster is one server, for one run at a time.
@@ -78,6 +82,10 @@ func Open(ctx context.Context, name string) (*Cluster, error) {
 	}
 	return c, nil
 }
+
+// CallWebhooks has the stored webhook configurations and admission policies apply, and sends all calls of webhooks
+// to the transport. It must come before Install. A real server calls them only for requests that are [relay.Attended].
+func (c *Cluster) CallWebhooks(transport http.RoundTripper) error { return c.callWebhooks(transport) }
 
 // Install makes the CRDs part of every world seeded from now on.
 func (c *Cluster) Install(ctx context.Context, crds []*CRD) (err error) {

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -41,13 +40,8 @@ func (f fakeServer) install(ctx context.Context, api kube.API, crds []*CRD) erro
 	return nil
 }
 
-// CallWebhooks has the stored webhook configurations and admission policies apply, and sends all calls of webhooks to the transport.
-func (c *Cluster) CallWebhooks(transport http.RoundTripper) error {
-	fake, ok := c.server.(fakeServer)
-	if !ok {
-		return errors.New("the subject's webhooks are called only by the fake, and not on envtest")
-	}
-	fake.CallWebhooks(transport)
+func (f fakeServer) callWebhooks(transport http.RoundTripper) error {
+	f.CallWebhooks(transport)
 	return nil
 }
 

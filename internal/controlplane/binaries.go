@@ -32,12 +32,34 @@ const (
     export KUBEBUILDER_ASSETS=~/.cache/racer/controlplane/bin`
 )
 
+// Servers holds the paths of the programs that a plane is made of, by their names.
+type Servers map[string]string
+
+// FindServers looks them up with [FindBinary].
+func FindServers() (_ Servers, err error) {
+	found := Servers{}
+	for _, name := range []string{apiServerBinary, etcdBinary} {
+		if found[name], err = FindBinary(name); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+var chosen Servers
+
+// Use has a process that lacks the user's environment take those that another has found. It must come before any start.
+func (s Servers) Use() { chosen = s }
+
 // FindBinary returns the absolute path of a program such as etcd or kubectl. It
 // looks in KUBEBUILDER_ASSETS, then in setup-envtest's store, then on PATH.
 //
 // A KUBEBUILDER_ASSETS that lacks etcd or kube-apiserver is an error: whoever
 // set it chose a version, and must not get another one unawares.
 func FindBinary(name string) (string, error) {
+	if path := chosen[name]; path != "" {
+		return path, nil
+	}
 	if assets := os.Getenv(assetsVariable); assets != "" {
 		if path, ok := executableIn(assets, name); ok {
 			return path, nil

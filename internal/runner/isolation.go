@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
 )
@@ -15,8 +16,8 @@ import (
 type Launcher struct {
 	// IsOperator is set if the program is the subject's own main.
 	IsOperator bool
-	// Command returns a command that has yet to be started.
-	Command func() *exec.Cmd
+	// Command returns a command that has yet to be started. It must be able to run those programs.
+	Command func(programs []string) *exec.Cmd
 	// Always has all runs made in worker processes. Otherwise they are only if a trial shows that to be needed.
 	Always bool
 	// Required makes it an error if none starts. Otherwise the runs are then made in this process.
@@ -72,9 +73,16 @@ func (r *Runner) needsIsolation(ctx context.Context, w *worker, world *sim.World
 }
 
 func (r *Runner) start(ctx context.Context, w *worker) (err error) {
-	if w.process == nil {
-		w.process, err = startProcess(ctx, r.isolation.launcher, helloOf(r.scenario, r.isolation.beforeSetUp.Load(), r.isolation.launcher.Payload))
+	if w.process != nil {
+		return nil
 	}
+	hello := helloOf(r.scenario, r.isolation.beforeSetUp.Load(), r.isolation.launcher.Payload)
+	if r.scenario.Backend == backend.Envtest {
+		if hello.Servers, err = controlplane.FindServers(); err != nil {
+			return err
+		}
+	}
+	w.process, err = startProcess(ctx, r.isolation.launcher, hello)
 	return err
 }
 

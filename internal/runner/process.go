@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,7 +51,7 @@ const (
 )
 
 func startProcess(ctx context.Context, launcher *Launcher, first *Hello) (_ *process, err error) {
-	p := &process{cmd: launcher.Command(), isOperator: launcher.IsOperator, starts: map[int64]*model.Start{}, checkpoints: map[int64][]*model.Step{}}
+	p := &process{cmd: launcher.Command(slices.Collect(maps.Values(first.Servers))), isOperator: launcher.IsOperator, starts: map[int64]*model.Start{}, checkpoints: map[int64][]*model.Step{}}
 	if p.dog, err = watchdog.Start("racer-worker-"); err != nil {
 		return nil, err
 	}

@@ -84,6 +84,7 @@ func (s *server) open(ctx context.Context, first *Hello, compile func(*Hello) (*
 	if err := first.complete(scenario); err != nil {
 		return err
 	}
+	first.Servers.Use()
 	if s.worker, err = sim.NewWorker(ctx, scenario); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/controlplane"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim"
@@ -29,6 +30,8 @@ type Hello struct {
 	Operator           model.Operator
 	Attempts, MaxCalls int
 	Timeout            time.Duration
+	// Servers are what it starts for a backend that is real.
+	Servers controlplane.Servers
 	// SetUp is the world to run the scenario's set-up in, or nil.
 	SetUp *wireWorld
 	// Payload is the launcher's.

@@ -156,6 +156,13 @@ func TestCheck(t *testing.T) {
 			t.Errorf("want b.yaml alone raced:\n%s", text)
 		}
 	})
+	t.Run("its webhooks on a real server", func(t *testing.T) {
+		// The sample is refused only if the server takes the one's default to the other.
+		p.edit(t, "internal/webhook/website.go", "site.Spec.Replicas = max(site.Spec.Replicas, 1)", `site.Spec.HTML += "<script>"`)
+		if _, stderr, status := run(t, p.dir, p.racer, "check", "--backend", "envtest"); status != 2 || !strings.Contains(stderr, "may not hold scripts") {
+			t.Errorf("want the sample defaulted, and then refused; got status %d:\n%s", status, stderr)
+		}
+	})
 	t.Run("a main that keeps a channel", func(t *testing.T) {
 		p.edit(t, "cmd/main.go", "func main() {", `var once chan bool
 
@@ -195,8 +202,11 @@ func main() {
 	t.Run("without a precondition", func(t *testing.T) {
 		p.edit(t, children, ", ResourceVersion: &page.ResourceVersion", "")
 		p.edit(t, "racer.yaml", "", "version: 1\nonlyMoves: [disown]\n")
-		whole, out := p.result(t, 1, "check"), t.TempDir()
+		whole, out := p.result(t, 1, "check", "--confirm"), t.TempDir()
 		wantOne(t, whole, reports.DeletedUnowned, "send the resourceVersion")
+		if c := whole.Findings[0].Confirmation; c == nil || !c.Confirmed {
+			t.Errorf("want it confirmed on a real server, got %+v", c)
+		}
 		wantReadmeStory(t, whole)
 		for _, shard := range []string{"0/2", "1/2"} {
 			run(t, p.dir, p.racer, "check", "--shard", shard, "--out", out)

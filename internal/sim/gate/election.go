@@ -87,7 +87,7 @@ func (s *Session) electsBy(q *Request, pod kube.Ref) bool {
 }
 
 func (r *Run) stores(ref kube.Ref) bool {
-	stored, _ := r.gate.cluster.Get(r.ctx, ref)
+	stored, _ := r.gate.cluster.Get(r.aside, ref)
 	return stored != nil
 }
 

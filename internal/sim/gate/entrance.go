@@ -226,7 +226,7 @@ func (s *Session) passThrough(q *Request) (*http.Response, error) {
 	}
 	var reply kube.Reply
 	err := ErrAttemptOver
-	r.clock.Outside(func() { reply, err = kube.Exchange(r.gate.cluster, q.outgoing(r.ctx)) })
+	r.clock.Outside(func() { reply, err = kube.Exchange(r.gate.cluster, q.outgoing(r.aside)) })
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/racer/racer/internal/backend"
+	"github.com/racer/racer/internal/backend/relay"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/sim/clock"
@@ -56,10 +57,11 @@ type Run struct {
 	// inCall is set while a call is being served.
 	inCall atomic.Bool
 
-	gate    *Gate
-	ctx     context.Context
-	history *model.History
-	clock   clock.Clock
+	gate *Gate
+	// ctx is for the requests that are made while serving, and aside for those of any other goroutine.
+	ctx, aside context.Context
+	history    *model.History
+	clock      clock.Clock
 
 	// serving makes each exchange with the cluster atomic, and guards what follows.
 	serving sync.Mutex
@@ -92,7 +94,7 @@ type Run struct {
 
 // Begin starts recording a run.
 func (g *Gate) Begin(ctx context.Context, h *model.History, on clock.Clock) *Run {
-	r := &Run{gate: g, ctx: ctx, history: h, clock: on, counts: map[model.Gap]int{}, threads: map[thread]int{}, generated: map[string]int{}}
+	r := &Run{gate: g, ctx: relay.Attended(ctx), aside: ctx, history: h, clock: on, counts: map[model.Gap]int{}, threads: map[thread]int{}, generated: map[string]int{}}
 	g.run.Store(r)
 	return r
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 
+	"github.com/racer/racer/internal/backend"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
@@ -177,7 +178,7 @@ func (in *Request) outgoing(ctx context.Context) *http.Request {
 	request.Header.Del("Accept-Encoding")
 	request.Header.Del("Content-Length")
 	if in.as != "" && in.User == "" {
-		request.Header.Set("X-Remote-User", in.as)
+		request.Header.Set(backend.UserHeader, in.as)
 	}
 	request.Body, request.GetBody, request.ContentLength, request.TransferEncoding = http.NoBody, nil, int64(len(in.Body)), nil
 	if len(in.Body) > 0 {

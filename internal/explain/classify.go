@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
@@ -197,13 +199,21 @@ func nameSurplus(h *model.History, f *Finding, inControl bool) {
 	removal := h.Last(func(s *model.Step) bool { return s.Index < f.Step.Index && s.ChangeOf(f.Ref) != nil })
 	disturbed := slices.ContainsFunc(h.Steps, func(s *model.Step) bool { return s.View != nil || s.Fault != "" })
 	switch {
-	case removal != nil && (removal.Actor != terms.Subject || kube.Terminating(removal.ChangeOf(f.Ref).Before)) && !inControl:
+	case removal != nil && (removal.Actor != terms.Subject || kube.Terminating(removal.ChangeOf(f.Ref).Before)) && !inControl && !hasNewOwner(removal.ChangeOf(f.Ref).Before, first):
 		f.Kind = terms.Resurrected
 	case f.Comparison.HasSiblings() && len(check.Members(h, f.Ref)) > 1:
 		f.Kind = terms.Duplicated
 	case kube.IsOutside(f.Ref), !inControl && disturbed:
 		f.Kind = terms.Leaked
 	}
+}
+
+// hasNewOwner reports whether the successor was made for another owner, and so is not the old object brought back.
+func hasNewOwner(old, successor *kube.Object) bool {
+	owners := old.GetOwnerReferences()
+	return len(owners) > 0 && len(successor.GetOwnerReferences()) > 0 && !slices.ContainsFunc(successor.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.UID == owners[0].UID
+	})
 }
 
 func nameAlteration(run *model.Masked, f *Finding) {

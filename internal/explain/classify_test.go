@@ -19,25 +19,34 @@ func TestEachKindIsNamedAndItsCallBlamed(t *testing.T) {
 	hold := mt.Rival(terms.MoveTerminate, mt.Patch("web", mt.Finalizers("a.example/rival")), remove)
 	lostOwner, collect := mt.RivalDeletes("owner"), mt.By(terms.Collector, remove)
 	lacking := mt.With(func(s *model.Step) { s.Needs = model.Permission{Verb: "delete", Resource: "configmaps"} }, remove)
+	remadeFor := func(owner string) race {
+		made, gone := mt.Create("child", mt.OwnedBy("web")), mt.RivalDeletes("child")
+		return race{
+			Given: mt.Given(mt.Object("web"), mt.Object("other")),
+			Run:   script{made, read, gone, mt.Create("child", mt.OwnedBy(owner))}, First: script{made, gone, read},
+		}
+	}
 	rows := map[string]row{
-		"a disowned object":      {deletesDisowned, "deleted-unowned web at 3"},
-		"a replacement":          {deletesReplacement, "deleted-replacement web at 4"},
-		"an overwrite":           {overwrites, "lost-write web at 3"},
-		"a replacement's status": {marksReplacement, "wrote-replacement web at 4"},
-		"a replacement's data":   {race{Run: script{read, recreate, shrink}, First: script{recreate, read}}, "wrote-replacement web at 4"},
-		"a revival":              {revives, "resurrected web at 3"},
-		"a second job":           {duplicates, "duplicated job-*2 at 2"},
-		"a leak":                 {leaks, "leaked child at 1"},
-		"a dropped error":        {dropsError, "unfinished web at 2"},
-		"a dropped conflict":     {dropsConflict, "unfinished web at 3"},
-		"a skipped step":         {skipsAfterFault, "unfinished child at 1"},
-		"a missed event":         {sleeps, "not-woken child at 4"},
-		"a failure":              {ends(model.Failed), "unfinished web at 3"},
-		"a hang":                 {ends(model.Hung), "unfinished web at 3"},
-		"endless writes":         {ends(model.Unsettled), "never-settles web at 3"},
-		"a panic":                {ends(model.Panicked), "panicked web at 3"},
-		"a protection":           {race{Run: script{remove}, Scenario: model.Scenario{Protect: kube.Selectors{{}}}}, "broke-contract web at 1"},
-		"a verb that is lacking": {race{Run: script{lacking}, Scenario: model.Scenario{Subjects: []model.Subject{{}}, Operator: model.Operator{Confined: true}}}, "forbidden web at 1"},
+		"a disowned object":            {deletesDisowned, "deleted-unowned web at 3"},
+		"a replacement":                {deletesReplacement, "deleted-replacement web at 4"},
+		"an overwrite":                 {overwrites, "lost-write web at 3"},
+		"a replacement's status":       {marksReplacement, "wrote-replacement web at 4"},
+		"a replacement's data":         {race{Run: script{read, recreate, shrink}, First: script{recreate, read}}, "wrote-replacement web at 4"},
+		"a revival":                    {revives, "resurrected web at 3"},
+		"a revival for the same owner": {remadeFor("web"), "resurrected child at 4"},
+		"a new owner's object":         {remadeFor("other"), "unfinished child at 4"},
+		"a second job":                 {duplicates, "duplicated job-*2 at 2"},
+		"a leak":                       {leaks, "leaked child at 1"},
+		"a dropped error":              {dropsError, "unfinished web at 2"},
+		"a dropped conflict":           {dropsConflict, "unfinished web at 3"},
+		"a skipped step":               {skipsAfterFault, "unfinished child at 1"},
+		"a missed event":               {sleeps, "not-woken child at 4"},
+		"a failure":                    {ends(model.Failed), "unfinished web at 3"},
+		"a hang":                       {ends(model.Hung), "unfinished web at 3"},
+		"endless writes":               {ends(model.Unsettled), "never-settles web at 3"},
+		"a panic":                      {ends(model.Panicked), "panicked web at 3"},
+		"a protection":                 {race{Run: script{remove}, Scenario: model.Scenario{Protect: kube.Selectors{{}}}}, "broke-contract web at 1"},
+		"a verb that is lacking":       {race{Run: script{lacking}, Scenario: model.Scenario{Subjects: []model.Subject{{}}, Operator: model.Operator{Confined: true}}}, "forbidden web at 1"},
 		"another order": {race{
 			Run: script{mt.Controller(), mt.Departs(model.Move{Kind: terms.MoveDefer, Variant: model.AtStart}), shrink}, Undisturbed: script{read},
 		}, "order-dependent web at 1"},

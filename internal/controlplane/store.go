@@ -38,9 +38,10 @@ type change struct {
 
 func openStore(endpoint string) (*store, error) {
 	etcd, err := clientv3.New(clientv3.Config{
-		Endpoints:   []string{endpoint},
-		Logger:      zap.NewNop(),
-		DialOptions: []grpc.DialOption{grpc.WithNoProxy()},
+		Endpoints: []string{endpoint},
+		Logger:    zap.NewNop(),
+		// The client's service config would change the balancer during the first dial, which gRPC logs as a failure.
+		DialOptions: []grpc.DialOption{grpc.WithNoProxy(), grpc.WithDisableServiceConfig()},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connect to etcd: %w", err)

@@ -4,9 +4,12 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/racer/racer/harness"
@@ -58,4 +61,15 @@ func TestFindingsSurviveTheDeathOfTheServer(t *testing.T) {
 	}
 	wantWords(t, result.Reason, "API server")
 	wantInconclusive(t, explore(t, named(t, "prune-recreated/uid-and-version"), onEnvtest, stopAt(func(schedules, _ int) bool { return schedules > 2 })), "API server")
+}
+
+// Such a client puts a channel into each request, which must stay in its bubble.
+func TestAClientWithATimeoutWorksInVirtualTime(t *testing.T) {
+	web := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web"}}
+	wantKinds(t, explore(t, harness.Scenario{VirtualTime: true, Subject: func(ctx context.Context, env *harness.Env) error {
+		config := rest.CopyConfig(env.Config)
+		config.Timeout = time.Minute
+		_, err := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps(web.Namespace).Create(ctx, web, metav1.CreateOptions{})
+		return client.IgnoreAlreadyExists(err)
+	}}, onEnvtest))
 }

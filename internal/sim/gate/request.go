@@ -174,6 +174,8 @@ func (in *Request) describe(info *apirequest.RequestInfo, resource kube.Resource
 // outgoing returns the request to send to the cluster.
 func (in *Request) outgoing(ctx context.Context) *http.Request {
 	request := in.request.Clone(ctx)
+	// A client with a timeout sets this to a channel of its own bubble.
+	request.Cancel = nil //nolint:staticcheck // http.Client still uses it.
 	// Replies are searched for UIDs, so they must not be compressed.
 	request.Header.Del("Accept-Encoding")
 	request.Header.Del("Content-Length")

@@ -164,15 +164,17 @@ func (o *operator) asLinked(ctx context.Context, program string) (t target, err 
 func (o *operator) serve(crds []*apiextensionsv1.CustomResourceDefinition, kinds []schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
 	scheme := runtime.NewScheme()
 	for _, kind := range kinds {
-		// A kind in one of its own groups is lacking from its manifests, which is a fault to tell of.
-		if !slices.ContainsFunc(o.Install.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Spec.Group == kind.Group }) {
+		// One of its own kinds in another version is a fault of its manifests. The group alone may be shared with a sister project.
+		if !slices.ContainsFunc(o.Install.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+			return crd.Spec.Group == kind.Group && crd.Spec.Names.Kind == kind.Kind
+		}) {
 			scheme.AddKnownTypeWithName(kind, &foreign{})
 			scheme.AddKnownTypeWithName(kind.GroupVersion().WithKind(kind.Kind+"List"), &metav1.PartialObjectMetadataList{})
 		}
 	}
 	for _, crd := range fakes.CRDsForScheme(scheme) {
 		if !slices.ContainsFunc(crds, func(known *apiextensionsv1.CustomResourceDefinition) bool { return known.Name == crd.Name }) {
-			fmt.Fprintf(o.app.stderr, "%-9s %s, which it watches, is served with no schema and no controller\n", "note", oneLine(crd.Name))
+			fmt.Fprintf(o.app.stderr, "%-9s %s, which it watches and does not install, is served with no schema and no controller\n", "note", oneLine(crd.Name))
 			crds = append(slices.Clip(crds), crd)
 		}
 	}

@@ -138,7 +138,8 @@ func TestCheck(t *testing.T) {
 	}
 	t.Run("a kind of another project's", func(t *testing.T) {
 		p.edit(t, controller, "Owns(&appsv1.Deployment{}).", `Owns(&appsv1.Deployment{}).
-			Owns(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "example.org/v1", Kind: "Gadget"}}).`)
+			Owns(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "example.org/v1", Kind: "Gadget"}}).
+			Owns(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "web.example.com/v1", Kind: "Sister"}}).`)
 		if text := p.result(t, 1, "check", "--runs", "20").String(); !strings.Contains(text, "groups=example.org,resources=gadgets,verbs=watch") {
 			t.Errorf("want it served, and its watch forbidden:\n%s", text)
 		}

@@ -136,8 +136,12 @@ func (r *Result) facts() []fact {
 		if len(c.Unreached) > 0 {
 			text += ". No run reached:"
 		}
-		for _, call := range c.Unreached {
-			text += fmt.Sprintf("\n%s:%d", call.File, call.Line)
+		for i, call := range c.Unreached {
+			if i > 0 && call.File == c.Unreached[i-1].File {
+				text += fmt.Sprintf(", %d", call.Line)
+			} else {
+				text += fmt.Sprintf("\n%s:%d", call.File, call.Line)
+			}
 		}
 		facts = append(facts, fact{"Reached", text})
 	}

@@ -127,17 +127,20 @@ func (b *Bubble) await(order func()) error {
 	b.orders <- order
 	timer := time.NewTimer(suspicion)
 	defer timer.Stop()
-	for stuck, began := 0, time.Now(); stuck < 3 && time.Since(began) < time.Minute; timer.Reset(suspicion) {
+	for stuck, began := 0, time.Now(); stuck < 3 && time.Since(began) < time.Minute; {
 		select {
 		case <-b.obeyed:
 			return nil
 		case <-timer.C:
 		}
 		stuck++
+		looked, pause := time.Now(), suspicion
 		members := b.members()
 		if b.away.any() || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
-			stuck = 0
+			// A dump of thousands of goroutines must not take the time of those that are busy.
+			stuck, pause = 0, max(suspicion, 10*time.Since(looked))
 		}
+		timer.Reset(pause)
 	}
 	b.lost = true
 	if holder := holdsClock(b.members()); holder != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -28,6 +29,12 @@ type observedManager struct {
 const controllerPackage = "sigs.k8s.io/controller-runtime/pkg/internal/controller"
 
 func (m observedManager) Add(runnable manager.Runnable) error {
+	if watcher, ok := runnable.(*certwatcher.CertWatcher); ok {
+		// Its wait for the kernel would stop virtual time. Only the end of its Start closes that.
+		over, cancel := context.WithCancel(context.Background())
+		cancel()
+		return watcher.Start(over)
+	}
 	if isController(runnable) {
 		observe(reflect.ValueOf(runnable).Elem(), m.session)
 	}

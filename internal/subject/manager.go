@@ -3,6 +3,7 @@ package subject
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -10,6 +11,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -47,7 +49,9 @@ func Manager(register func(manager.Manager) error, configure func(*manager.Optio
 func newManager(ctx context.Context, clients *model.Clients, userAgent string, options manager.Options) (manager.Manager, error) {
 	session, config := gate.SessionOf(ctx), rest.CopyConfig(clients.Config)
 	config.Transport, config.UserAgent = session.Transport(false), userAgent
-	confine(ctx, &options, clients.Live.RESTMapper())
+	confine(ctx, &options, &missMapper{RESTMapper: clients.Live.RESTMapper(), session: session, own: sync.OnceValues(func() (meta.RESTMapper, error) {
+		return apiutil.NewDynamicRESTMapper(config, &http.Client{Transport: config.Transport})
+	})})
 	options.Logger, options.Controller.Logger = silent, silent
 	options.Cache.HTTPClient = &http.Client{Transport: session.Transport(true)}
 	options.NewCache = scheduled(session, options.NewCache)

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fsnotify/fsnotify"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
@@ -37,6 +38,17 @@ func untilSignal() context.Context {
 }
 
 func lead(run func(context.Context) error) error {
+	files, err := fsnotify.NewWatcher()
+	if err != nil {
+		return err
+	}
+	if err := files.Add(os.TempDir()); err != nil {
+		return err
+	}
+	go func() {
+		for range files.Events {
+		}
+	}()
 	probes := http.Server{Addr: ":8081"}
 	go func() { log.Fatal(probes.ListenAndServe()) }()
 	leaderelection.RunOrDie(untilSignal(), leaderelection.LeaderElectionConfig{

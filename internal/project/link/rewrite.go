@@ -43,6 +43,7 @@ var standIns = map[string]standIn{
 	controllerRuntime + "/pkg/manager/signals": {linkedPackage, same("SetupSignalHandler")},
 	clientGo + "/rest":                         {linkedPackage, same("InClusterConfig")},
 	clientGo + "/tools/clientcmd":              {linkedPackage, same("BuildConfigFromFlags")},
+	"github.com/fsnotify/fsnotify":             {linkedPackage, same("NewWatcher")},
 	"os":                                       {linkedPackage, same("Exit")},
 	"os/signal":                                {linkedPackage, same("Notify", "NotifyContext")},
 	"log":                                      {linkedPackage, same("Fatal", "Fatalf", "Fatalln")},

@@ -55,7 +55,8 @@ type Run struct {
 	Users    map[terms.Actor]string
 	Webhooks bool
 	// inCall is set while a call is being served.
-	inCall atomic.Bool
+	inCall   atomic.Bool
+	newKinds atomic.Bool
 
 	gate *Gate
 	// ctx is for the requests that are made while serving, and aside for those of any other goroutine.

@@ -49,6 +49,7 @@ func (r *Run) serve(q *Request, step *model.Step, direction Direction) {
 		return
 	}
 	r.convertChanges(step.Changes)
+	r.noteNewKinds(step.Changes)
 	if fault != "" {
 		q.reply, q.err = direction.Answer(&q.Call)
 	}

@@ -74,6 +74,9 @@ func (s *Session) Into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, sessionKey{}, s)
 }
 
+// InRealTime calls f where virtual time does not wait for the goroutines that it starts. Once the run is over it does nothing.
+func (s *Session) InRealTime(f func()) { s.run.clock.Outside(f) }
+
 // SessionOf returns the session of a context that racer handed out, or nil.
 func SessionOf(ctx context.Context) *Session {
 	s, _ := ctx.Value(sessionKey{}).(*Session)

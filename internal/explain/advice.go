@@ -187,6 +187,9 @@ func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
 	if d == nil {
 		return ""
 	}
+	if f := e.Finding; !wroteWrongValue(e.Run, f, f.Step) {
+		return fmt.Sprintf("the condition %s stays at %s, which it otherwise only passes through. Set it on every path through the code, so that the next pass corrects it.", d.Path[2].Value, d.After)
+	}
 	return fmt.Sprintf("the condition %s is set to %s by the %s, and no later pass takes that back. Set it on every path through the code, so that the next pass corrects it.",
 		d.Path[2].Value, d.After, callAt(e.Finding.Step))
 }

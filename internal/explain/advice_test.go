@@ -20,6 +20,7 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 		return race{Run: script{mt.Departs(move), shrink, mt.Ends(model.Unsettled)}}
 	}
 	degraded := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "True"}}))
+	recovered := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "False"}}))
 	second := func(w *model.Step) { w.Subject = "instance 2" }
 	noRace, unchecked := func(e *explain.Evidence) { e.NoRace = true }, func(e *explain.Evidence) { e.Unchecked = true }
 	byInstance := func(e *explain.Evidence) {
@@ -46,6 +47,10 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 			Run:         script{mt.Faulty(terms.MoveLateWrite, shrink), retry, shrink, mt.Patch("web", size("done")), mt.With(func(s *model.Step) { s.Landed, s.Thread = true, 1 }, shrink)},
 			Undisturbed: script{shrink, mt.Patch("web", size("done"))},
 		}, nil, "a write that timed out can still land"},
+		{race{
+			Run:         script{degraded, mt.Faulty(terms.MoveCrash, recovered), retry, shrink},
+			Undisturbed: script{degraded, recovered, shrink},
+		}, nil, `the condition Degraded stays at "True"`},
 		{revives, nil, "do not create an object that was read earlier"},
 		{duplicates, nil, "record its name before creating it"},
 		{race{Run: script{mt.List(), job, mt.Stale(0, mt.List()), job}, Undisturbed: script{job}}, nil, "a cache may not show what was just created"},

@@ -132,6 +132,23 @@ func TestWorkersThatSleepWithALockGetAVerdict(t *testing.T) {
 	wantKinds(t, explore(t, scenario))
 }
 
+func TestADeadlockUnderOneScheduleIsNamedAndTheSearchGoesOn(t *testing.T) {
+	scenario := controlling(controller.Options{}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
+		err := markSeen(ctx, c, o)
+		if err != nil && client.IgnoreNotFound(err) == nil {
+			var lock sync.Mutex
+			lock.Lock()
+			sync.OnceFunc(lock.Lock)()
+		}
+		return err
+	})
+	scenario.OnlyMoves = movesOf(reports.MoveDelete, reports.MoveCrash)
+	result := explore(t, scenario, byDefault)
+	if wantInconclusive(t, result, "[delete ConfigMap default/web] before UPDATE", "deadlock"); result.Coverage.Depth != 1 {
+		t.Errorf("want the other schedules tried:\n%s", result)
+	}
+}
+
 func TestAPlainInformerWithNoResyncLetsTimePass(t *testing.T) {
 	wantKinds(t, explore(t, harness.Scenario{Given: given(configMap("web")), VirtualTime: true, OnlyMoves: movesOf(reports.MoveDelete), Subject: func(ctx context.Context, env *harness.Env) error {
 		factory := informers.NewSharedInformerFactory(env.Clientset, 0)

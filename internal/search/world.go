@@ -233,7 +233,7 @@ func (w *knownWorld) unfit() string {
 	run := w.undisturbed
 	switch {
 	case run.Ending == model.Failed && len(run.Dialled) > 0:
-		return explain.Trouble(run.History, fmt.Sprintf("the subject needs the network, which it does not get: it dialled %s, and failed in every attempt: %s", strings.Join(explain.Dialled(run.History), ", "), run.Detail))
+		return explain.Trouble(run.History, fmt.Sprintf("the subject failed undisturbed, in every attempt: %s\nIt may need the network, which it does not get: it dialled %s.", run.Detail, strings.Join(explain.Dialled(run.History), ", ")))
 	case run.Ending == model.Failed:
 		return explain.Trouble(run.History, "the subject failed undisturbed, in every attempt: "+run.Detail)
 	case run.Ending == model.Unsettled:

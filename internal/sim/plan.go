@@ -70,6 +70,8 @@ type Run struct {
 	Unplayed error
 	// Vanished is set if that is because a gap never came.
 	Vanished bool
+	// Frozen is set if it is because the subject waits for a lock that is not let go.
+	Frozen bool
 	// Departed is the number of steps before its first departure.
 	Departed int
 	// ResumedAt is the number of steps that it took over from a checkpoint.

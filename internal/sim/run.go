@@ -47,6 +47,9 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.HasVariant(model.RetryAfter):
 			run.Unplayed = errors.New("the subject holds a lock while its client waits, so that no time can pass")
 			return run, nil
+		case frozen != nil && frozen.ByLock && plan.Serial == nil && len(plan.Schedule) > 0:
+			run.Unplayed, run.Frozen = fmt.Errorf("a goroutine waits for a lock (%s)", frozen.Goroutine), true
+			return run, nil
 		default:
 			return run, err
 		}

@@ -108,7 +108,7 @@ func (p *Project) note(format string, args ...any) {
 }
 
 // offered returns the samples of a kind from the surest source that has any, and those that steps are about.
-// One that is refused is an error, unless it is a mere example among more good ones than are needed, or was found by chance.
+// One that is refused is an error, unless it is a mere example among several good ones of any kind, or was found by chance.
 func (s *shelf) offered(kind schema.GroupKind) ([]*sample, error) {
 	all := filter(s.samples, func(one *sample) bool { return one.kind() == kind })
 	if slices.ContainsFunc(all, func(one *sample) bool { return !one.scaffold && one.refusal == nil }) {
@@ -118,10 +118,11 @@ func (s *shelf) offered(kind schema.GroupKind) ([]*sample, error) {
 	surest := max(slices.MinFunc(all, func(a, b *sample) int { return cmp.Compare(a.source, b.source) }).source, samplesFolder)
 	all = filter(all, func(one *sample) bool { return one.source <= surest || s.isAskedFor(one) })
 	good := filter(all, func(one *sample) bool { return one.refusal == nil })
+	enough := len(filter(s.samples, func(one *sample) bool { return one.refusal == nil && one.source <= examplesFolder })) >= samplesPerKind
 	var refusals []error
 	for _, one := range filter(all, func(one *sample) bool { return one.refusal != nil }) {
 		isTemplate := placeholder.Match(kube.JSON(one.Object.Object)) && one.source > samplesFolder
-		if one.source == elsewhere || isTemplate || one.source == examplesFolder && len(good) >= samplesPerKind {
+		if one.source == elsewhere || isTemplate || one.source == examplesFolder && enough {
 			first, _, _ := strings.Cut(one.refusal.Error(), "\n")
 			s.note("left out %s", first)
 		} else {

@@ -110,6 +110,16 @@ func TestAFewOfManySamples(t *testing.T) {
 	same(t, p.Notes, []string{"left out 1 sample of Widget, since at most 3 unlike ones are raced unless racer.yaml names more: examples/c.yaml"})
 }
 
+func TestAnOutdatedExampleOfOneKindDoesNotStopTheOthers(t *testing.T) {
+	many := files{"deploy/gadget.yaml": crd("Gadget", "properties: "+sizeAndPause), "examples/g.yaml": object("Gadget", "g", "renamed: 1")}
+	for _, name := range []string{"a", "b"} {
+		many["examples/"+name+".yaml"] = object("Widget", name, "replicas: 1")
+	}
+	if p := find(t, many); len(p.LifeCycles) == 0 || !strings.Contains(strings.Join(p.Notes, ""), `Gadget g: unknown field "spec.renamed"`) {
+		t.Errorf("got %s", p)
+	}
+}
+
 func TestAScaffoldGivesWayToASampleThatSomeoneWrote(t *testing.T) {
 	for written, want := range map[string]string{"replicas: 1": "create Widget default/written", "replicas: many": "create Widget default/w"} {
 		p := find(t, files{"config/samples/w.yaml": object("Widget", "w", ""), "site/guide/w.yaml": object("Widget", "written", written)})

@@ -19,9 +19,11 @@ type deferred struct {
 	passes   map[model.Gap]bool
 	// kinds holds the kinds whose informers stand at an earlier state until the subjects are quiet.
 	kinds map[schema.GroupKind]*model.View
+	// restarted is the number of steps before those informers began.
+	restarted int
 	// progress holds the cluster's turn back until the subjects are quiet.
 	progress bool
-	// since is the number of steps before the latest move.
+	// since is the number of steps before the latest move, or before an informer last got past a state on which the subjects circled.
 	since int
 }
 
@@ -44,6 +46,13 @@ func (d *deferred) offer(enabled []Action) []Action {
 		return enabled
 	}
 	if d.circling() {
+		if d.lagsBehindRestart() {
+			// Its futile work on one old state must not hide the next from it.
+			return append(enabled, Action{Kind: EndDeferrals, do: func() {
+				d.catchUp()
+				d.since = len(d.Steps)
+			}})
+		}
 		return append(enabled, Action{Kind: EndDeferrals, do: func() {
 			d.calls.lastThread, d.requests, d.events, d.passes, d.kinds, d.progress = 0, nil, nil, nil, nil, false
 		}})
@@ -77,6 +86,13 @@ func (d *deferred) catchUp() {
 		}
 	}
 	d.kinds = nil
+}
+
+// lagsBehindRestart reports whether an informer has yet to hear of a change from before it began.
+func (d *deferred) lagsBehindRestart() bool {
+	return slices.ContainsFunc(d.gate.Events(), func(event *gate.Event) bool {
+		return d.kinds[kube.KindOf(event.Gap.Object)] != nil && event.Cause.Index < d.restarted
+	})
 }
 
 // holds reports whether the event has to wait.

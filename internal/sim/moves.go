@@ -121,6 +121,7 @@ func makeStaleStart(s *Sim, m scheduledMove) error {
 	subject.stop(s, errCrashed)
 	view := &model.View{Before: s.UserSteps[m.Count-1].From}
 	s.deferred.kinds = map[schema.GroupKind]*model.View{kube.KindOf(m.Target): view}
+	s.deferred.restarted = len(s.Steps)
 	return nil
 }
 

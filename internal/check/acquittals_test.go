@@ -138,3 +138,16 @@ func TestWhatVariesByItselfIsMasked(t *testing.T) {
 		"made again for a stale read": {remade(mt.Stale(0, mt.Get("login"))), "destroyed login"},
 	})
 }
+
+func TestWhatProtectsPodsMayNotBeGoneForAMoment(t *testing.T) {
+	const budget = "PodDisruptionBudget.policy/budget"
+	remade := func(name string, look mt.Act) race {
+		return race{Run: script{mt.Create(name), look, mt.Delete(name), mt.Create(name)}, Undisturbed: script{mt.Create(name)}}
+	}
+	stale := mt.Stale(0, mt.Get("web"))
+	judgeAll(t, map[string]row{
+		"for a stale read": {remade(budget, stale), "destroyed budget"},
+		"on purpose":       {remade(budget, mt.Get("web")), ""},
+		"another kind":     {remade("settings", stale), ""},
+	})
+}

@@ -159,7 +159,7 @@ func alike(a *model.Masked, refA kube.Ref, inA *kube.Object, b *model.Masked, re
 // losesIdentity reports whether a stale read, or a restart with no work left, led the subject to destroy an object that the
 // control keeps, and that is more than its fields. One made in its place looks the same, and has another password or an empty disk.
 func (p *pairing) losesIdentity(ref kube.Ref) bool {
-	if p.end(ref) == nil || !p.run.Mask.HasVarying(ref) && (!holdsState(ref) || len(p.run.Moves) > 0) {
+	if p.end(ref) == nil || !p.run.Mask.HasVarying(ref) && (!holdsState(ref) && !protects(ref) || len(p.run.Moves) > 0) {
 		return false
 	}
 	// The control may replace it too, but not as often.
@@ -192,6 +192,11 @@ var stateful = []string{
 	"Pod", "StatefulSet.apps", "Deployment.apps", "DaemonSet.apps", "ReplicaSet.apps", "Job.batch",
 	"PersistentVolumeClaim", "PersistentVolume", "Namespace",
 }
+
+// protective are the kinds without which pods are open to harm, even if only for a moment.
+var protective = []string{"PodDisruptionBudget.policy", "NetworkPolicy.networking.k8s.io"}
+
+func protects(ref kube.Ref) bool { return slices.Contains(protective, kube.KindOf(ref).String()) }
 
 func holdsState(ref kube.Ref) bool {
 	return kube.IsOutside(ref) || slices.Contains(stateful, kube.KindOf(ref).String())

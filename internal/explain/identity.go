@@ -42,6 +42,9 @@ func (f *Finding) Cause(h *model.History) Cause {
 		c.site = f.Ref.Kind
 	case source != nil:
 		c.site = fmt.Sprint(source.File, ":", source.Line)
+	case f.Step != nil && f.Step.Resident && f.Step.External:
+		// Unlike a command that takes any manifest, an operator has other code for each kind.
+		c.site = string(f.Step.Verb) + " " + f.Step.Object.Kind + " " + f.Step.Subresource
 	case f.Step != nil:
 		c.site = string(f.Step.Verb) + " " + f.Step.Subresource
 	}

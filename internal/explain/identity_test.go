@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/racer/racer/internal/explain"
+	"github.com/racer/racer/internal/model"
 	mt "github.com/racer/racer/internal/model/modeltest"
 )
 
@@ -85,5 +86,18 @@ func TestOneLineIsOneCauseWhateverItsKinds(t *testing.T) {
 	_, elsewhere := deleting(t, "web", cleaner{}.prune)
 	if onConfigMap != onSecret || onConfigMap == elsewhere {
 		t.Errorf("one line gives %v and %v, and another %v", onConfigMap, onSecret, elsewhere)
+	}
+}
+
+func TestABinarysCallsOnTwoKindsAreTwoCauses(t *testing.T) {
+	for _, resident := range []bool{false, true} {
+		call := func(name string) mt.Act {
+			return mt.With(func(s *model.Step) { s.External, s.Resident = true, resident }, mt.Delete(name))
+		}
+		_, onConfigMap := deleting(t, "web", call)
+		_, onSecret := deleting(t, "Secret/other", call)
+		if (onConfigMap != onSecret) != resident {
+			t.Errorf("for a controller: %v, the causes are %v and %v", resident, onConfigMap, onSecret)
+		}
 	}
 }

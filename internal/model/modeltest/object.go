@@ -18,7 +18,8 @@ import (
 func Ref(name string) kube.Ref {
 	ref := kube.Ref{Kind: kube.ConfigMapKind.Kind, Namespace: "default", Name: name}
 	if kind, rest, qualified := strings.Cut(name, "/"); qualified {
-		ref.Kind, ref.Name = kind, rest
+		ref.Kind, ref.Group, _ = strings.Cut(kind, ".")
+		ref.Name = rest
 	}
 	if kube.KindOf(ref) == kube.NamespaceKind {
 		ref.Namespace = ""
@@ -43,8 +44,7 @@ func Given(objects ...*kube.Object) []*kube.Object { return objects }
 
 func blank(ref kube.Ref, uid types.UID) *kube.Object {
 	o := &kube.Object{}
-	o.SetAPIVersion("v1")
-	o.SetKind(ref.Kind)
+	o.SetGroupVersionKind(kube.KindOf(ref).WithVersion("v1"))
 	o.SetNamespace(ref.Namespace)
 	o.SetName(ref.Name)
 	o.SetUID(uid)

@@ -137,6 +137,13 @@ func (s *search) prepareAfter(ctx context.Context, known *sim.Habits, given mode
 		}
 		w.erratic = w.difference(second, nil)
 	}
+	if w.erratic != "" && second.External() && !second.Thorough {
+		// A process that waits for a timer, or on a busy machine, only looks quiet. If that was all, no run of this world may hurry.
+		if second, err = undisturbed(twin, true); err != nil {
+			return nil, err
+		}
+		w.erratic, w.mode.Thorough = w.difference(second, nil), true
+	}
 	if second.Ending != model.Finished || !madeCall(second) && madeCall(w.undisturbed) {
 		second.Detail += "\nIts first run went well. " + resetAdvice
 		w.undisturbed, w.secondStartFailed = second, second.Ending != model.Finished && len(second.Reconciles) == 0

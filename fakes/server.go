@@ -86,6 +86,15 @@ func (s *Server) CallWebhooks(transport http.RoundTripper) {
 	s.router.CallWebhooks(transport)
 }
 
+// ServeRemoved makes the server also offer the beta versions of built-in kinds
+// that Kubernetes 1.minor had and this release has removed, such as policy/v1beta1
+// for 20. Each is another name for the present version, with its objects and its
+// defaults. One whose fields have moved since, as those of an Ingress have, is
+// left out. 0 turns that off again. Restore does not change it.
+func (s *Server) ServeRemoved(minor int) {
+	s.router.ServeRemoved(minor)
+}
+
 // SetClock makes now the source of the times that the server puts on objects
 // from here on, and of the time by which watches end. It is called once at the start
 // of each request for objects, on the goroutine of its RoundTrip unless that opens a watch.

@@ -60,6 +60,8 @@ type operator struct {
 	flags  *projectFlags
 	writes []search.WriteCall
 	mocks  steps.Mocks
+	// builtFor is set for a binary, as in model.Operator.
+	builtFor int
 }
 
 // projectTarget reads the project in a folder, says what it found, and builds its operator.
@@ -82,6 +84,10 @@ func (a *app) projectTarget(ctx context.Context, folder string, flags *projectFl
 		o.mocks.HTTP = append(o.mocks.HTTP, steps.Response(response))
 	}
 	if o.Main == "" || flags.binary {
+		return o.asBinary(ctx)
+	}
+	if o.File.StandIn != nil {
+		o.say("as a binary, since it has a stand-in")
 		return o.asBinary(ctx)
 	}
 	program, err := link.Linked(ctx, o.request())
@@ -189,7 +195,7 @@ type foreign struct {
 
 func (o *operator) asBinary(ctx context.Context) (target, error) {
 	if len(o.mocks.HTTP) > 0 {
-		return target{}, o.File.Errorf(form.Place{"http"}, "only a linked operator's requests can be answered, and this one is raced as a binary")
+		return target{}, o.File.Errorf(form.Place{"http"}, "only a linked operator's requests can be answered, and this one is raced as a binary; give it a standIn")
 	}
 	words, dir, spec := o.Command, o.Dir, o.sandbox()
 	if o.Main != "" {
@@ -209,15 +215,35 @@ func (o *operator) asBinary(ctx context.Context) (target, error) {
 	if c := o.container(); c.Template != nil {
 		command.Workload = &gate.Workload{Kind: c.Kind, Name: c.Name, Template: *c.Template}
 	}
+	if command.StandIn, err = o.standIn(); err != nil {
+		return target{}, err
+	}
 	command.Exec = func(words []string) (string, int) {
 		answer := o.mocks.Exec.To(words)
 		return answer.Stdout, answer.ExitCode
 	}
 	// Another process has no stack to show.
-	o.writes = nil
+	o.writes, o.builtFor = nil, command.BuiltFor()
 	t := o.target(func(*search.Options) {})
 	t.Subject, t.isCommand, t.StaleReads = subjectOf(command), true, harness.On
 	return t, nil
+}
+
+// standIn returns that of racer.yaml, or nil.
+func (o *operator) standIn() (*process.StandIn, error) {
+	declared, at := o.File.StandIn, form.Place{"standIn"}
+	if declared == nil {
+		return nil, nil //nolint:nilnil // It has none.
+	}
+	if o.flags.unisolated {
+		return nil, o.File.Errorf(at, "dials can be answered only in a sandbox, and not with --unisolated")
+	}
+	command, err := process.New(declared.Command, o.Dir, nil)
+	if err != nil {
+		return nil, o.File.Errorf(at.Key("command"), "%w", err)
+	}
+	command.Sandbox = &sandbox.Spec{Visible: []string{o.Dir}}
+	return &process.StandIn{Command: command, Ports: declared.Ports}, nil
 }
 
 func (o *operator) target(adjust func(*search.Options)) target {
@@ -241,6 +267,7 @@ func (o *operator) target(adjust func(*search.Options)) target {
 	t.options = []harness.Option{harness.ForProject(func(scenario *model.Scenario, options *search.Options) {
 		o.Install.AddTo(scenario)
 		scenario.Operator.AsShipped, scenario.Step, scenario.StepsInInput = true, steps.Do, true
+		scenario.Operator.BuiltFor, scenario.Operator.Pause = o.builtFor, o.File.LongestPause()
 		scenario.Plain, scenario.Others = new(worlds[0]), slices.Clone(worlds[1:])
 		options.Whole, options.Writes = true, o.writes
 		adjust(options)

@@ -45,6 +45,13 @@ func (f fakeServer) callWebhooks(transport http.RoundTripper) error {
 	return nil
 }
 
+// ServeRemoved has the fake offer the versions that have been removed since a minor release. A real server cannot.
+func (c *Cluster) ServeRemoved(minor int) {
+	if fake, ok := c.server.(fakeServer); ok {
+		fake.ServeRemoved(minor)
+	}
+}
+
 // SetClock has the fake take its timestamps from now. A real server keeps its own clock.
 func (c *Cluster) SetClock(now func() time.Time) {
 	if fake, ok := c.server.(fakeServer); ok {

@@ -145,6 +145,8 @@ type History struct {
 	Registered, Dialled []string
 	// Unserved holds the kinds that a manager watches and the server lacks.
 	Unserved []schema.GroupVersionKind
+	// Removed holds the resources that the subjects have called in a version which Kubernetes no longer serves.
+	Removed []schema.GroupVersionResource
 	// Handled holds the kinds for whose events a manager has a handler.
 	Handled []schema.GroupKind
 	// Cycle is the index of the step that begins the last turn, if the run was ended since it goes round in circles.
@@ -364,6 +366,7 @@ func (h *History) Clone() *History {
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
 	c.Unrecorded, c.Handled = slices.Clone(h.Unrecorded), slices.Clone(h.Handled)
+	c.Removed = slices.Clone(h.Removed)
 	c.Registered, c.Dialled, c.Unserved = slices.Clone(h.Registered), slices.Clone(h.Dialled), slices.Clone(h.Unserved)
 	c.UserSteps = slices.Clone(h.UserSteps)
 	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)

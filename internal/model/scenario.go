@@ -77,6 +77,10 @@ type Operator struct {
 	Confined bool
 	// AsShipped is set if it is the project's own main, with all that that registers.
 	AsShipped bool
+	// BuiltFor, if set, is the minor release of Kubernetes whose versions it may use, even those that have been removed since.
+	BuiltFor int
+	// Pause, if set, is the longest that it waits as another process, and then goes on with its work.
+	Pause time.Duration
 }
 
 // Rule is one of RBAC, in one namespace or, with none, in all.

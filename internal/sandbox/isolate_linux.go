@@ -88,7 +88,18 @@ func raiseLoopback() error {
 		return err
 	}
 	request.SetUint16(unix.IFF_UP)
-	return os.NewSyscallError("raising loopback", unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request); err != nil || os.Getenv(relayVariable) == "" {
+		return os.NewSyscallError("raising loopback", err)
+	}
+	// The kernel takes the mask from the address's class, and on loopback the whole of that network is local.
+	alias, err := unix.NewIfreq("lo:1")
+	if err != nil {
+		return err
+	}
+	if err := alias.SetInet4Addr(RelayAddress.AsSlice()); err != nil {
+		return err
+	}
+	return os.NewSyscallError("adding an address to loopback", unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias))
 }
 
 // dropPrivileges keeps the programs that follow from undoing the mounts. They may still read what the user may, and listen on any port.

@@ -3,9 +3,12 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 )
 
@@ -15,9 +18,14 @@ const (
 	// socketVariable tells the first process which of its files leads to a Network.
 	socketVariable = "RACER_SANDBOX_SOCKET"
 	dialVariable   = "RACER_SANDBOX_DIALS"
+	// relayVariable has the relayed ports, with spaces between them.
+	relayVariable = "RACER_SANDBOX_RELAYS"
 	// socketProcess is the name under which this program stays in a sandbox, to make sockets there.
 	socketProcess = "racer-sandbox-sockets"
 )
+
+// RelayAddress leads to the relayed ports, as does all of 10.0.0.0/8, in which pods and Services have their addresses.
+var RelayAddress = netip.AddrFrom4([4]byte{10, 0, 0, 1})
 
 // ErrNotListening is the error of a Dial to a port that is not open yet.
 var ErrNotListening = errors.New("nothing listens on that port")
@@ -28,7 +36,10 @@ type Network struct {
 	Listener net.Listener
 	// Resolver has the DNS queries.
 	Resolver net.PacketConn
+	// Relayed has the connections to each of the relayed ports.
+	Relayed []net.Listener
 
+	relays int
 	opened chan struct{}
 	theirs *os.File
 	mu     sync.Mutex
@@ -37,15 +48,18 @@ type Network struct {
 
 // Attach prepares an isolated command, whose ExtraFiles are set and which has not started, for Open.
 // With dials it also prepares it for Dial, which costs a process.
-func Attach(cmd *exec.Cmd, dials bool) (*Network, error) {
+func Attach(cmd *exec.Cmd, dials bool, relayed ...int) (*Network, error) {
 	if dials {
 		cmd.Env = append(cmd.Env, dialVariable+"=1")
 	}
-	n := &Network{opened: make(chan struct{})}
+	if len(relayed) > 0 {
+		cmd.Env = append(cmd.Env, relayVariable+"="+strings.Trim(fmt.Sprint(relayed), "[]"))
+	}
+	n := &Network{relays: len(relayed), opened: make(chan struct{})}
 	return n, n.attach(cmd)
 }
 
-// Open sets Listener and Resolver, once the command has started. What the program sends them before that is kept.
+// Open sets Listener, Resolver and Relayed, once the command has started. What the program sends them before that is kept.
 func (n *Network) Open() error { return n.open() }
 
 // Dial connects to a TCP port of the sandbox's loopback.
@@ -59,5 +73,8 @@ func (n *Network) Close() {
 	}
 	if n.Resolver != nil {
 		_ = n.Resolver.Close()
+	}
+	for _, listener := range n.Relayed {
+		_ = listener.Close()
 	}
 }

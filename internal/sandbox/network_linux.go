@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -47,6 +48,12 @@ func (n *Network) open() (err error) {
 	_ = n.theirs.Close()
 	if n.Listener, err = receive(n.ours, net.FileListener); err == nil {
 		n.Resolver, err = receive(n.ours, net.FilePacketConn)
+	}
+	for err == nil && len(n.Relayed) < n.relays {
+		var listener net.Listener
+		if listener, err = receive(n.ours, net.FileListener); err == nil {
+			n.Relayed = append(n.Relayed, listener)
+		}
 	}
 	return err
 }
@@ -123,6 +130,15 @@ func shareNetwork() error {
 	}
 	if err := errors.Join(send(outside, listener.(socket)), send(outside, resolver.(socket))); err != nil {
 		return err
+	}
+	for port := range strings.FieldsSeq(os.Getenv(relayVariable)) {
+		relayed, err := net.Listen("tcp4", ":"+port)
+		if err == nil {
+			err = send(outside, relayed.(socket))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if os.Getenv(dialVariable) == "" {
 		return nil

@@ -140,7 +140,7 @@ func (p *plan) environment(root string) []string {
 	home, temp := filepath.Join(root, Home), filepath.Join(root, tempDir)
 	added := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"TMPDIR", "GOTMPDIR", "PWD", socketVariable, dialVariable}, name)
+		return slices.Contains([]string{"TMPDIR", "GOTMPDIR", "PWD", socketVariable, dialVariable, relayVariable}, name)
 	})
 	// Environ keeps the last of two with one name.
 	return (&exec.Cmd{Env: slices.Concat([]string{"PATH=" + plainPath, "HOME=" + home, "TMPDIR=" + temp}, p.Env, added)}).Environ()

@@ -277,7 +277,7 @@ func dialNote(dialled []string) string {
 	if len(dialled) > shown {
 		dialled = append(dialled[:shown:shown], "and more")
 	}
-	return "Not tested: what follows once these dials succeed, since the subject gets no network. In racer.yaml, http can answer a linked operator's requests.\n" + strings.Join(dialled, "\n")
+	return "Not tested: what follows once these dials succeed, since the subject gets no network. In racer.yaml, http can answer a linked operator's requests, and standIn a binary's dials.\n" + strings.Join(dialled, "\n")
 }
 
 func (y *tally) checkThatSomethingWasTested() {

@@ -188,6 +188,10 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 	}
 	t.notes = appendNew(t.notes, explain.Stripping(run.History))
 	t.dialled = explain.Dialled(run.History)
+	for _, resource := range run.Removed {
+		t.notes = appendNew(t.notes, fmt.Sprintf("The subject uses %s in %s, which Kubernetes has removed. They were served, since it is built for 1.%d; a current cluster would refuse them.",
+			resource.Resource, resource.GroupVersion(), s.scenario.Operator.BuiltFor))
+	}
 	for i, selector := range s.scenario.Protect {
 		if !s.tally.protecting[i] && picksIn(selector, run.History) {
 			t.protecting = append(t.protecting, i)

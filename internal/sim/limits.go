@@ -80,6 +80,9 @@ func (k *timekeeper) shortLimit() time.Duration {
 
 func (k *timekeeper) quietAfter() time.Duration {
 	l := k.limits()
+	if l == inAProcess {
+		l.thorough = max(l.thorough, k.scenario.Operator.Pause+time.Second)
+	}
 	// On the way to the step that is raced, one round shows what periodic work leaves.
 	if k.rounds >= periodicRounds || k.rounds > 0 && !k.racing {
 		return l.quiet

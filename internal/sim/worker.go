@@ -52,6 +52,7 @@ func NewWorker(ctx context.Context, scenario *model.Scenario) (*Worker, error) {
 		}
 		return time.Now()
 	})
+	cluster.ServeRemoved(scenario.Operator.BuiltFor)
 	if scenario.Operator.Admits {
 		if err := cluster.CallWebhooks(webhooks{w}); err != nil {
 			cluster.Close()

@@ -132,6 +132,21 @@ func TestAControllerGoesQuietOnlyOnceItHasStoppedComputing(t *testing.T) {
 	}
 }
 
+func TestAControllerGetsThePauseThatItIsSaidToMake(t *testing.T) {
+	t.Parallel()
+	// It outwaits the usual limit, and its exit ends the run.
+	spec := shell(`sleep 4.5; exec "$0" find pod`)
+	spec.Args, spec.Visible = append(spec.Args, must(os.Executable())), []string{must(os.Executable())}
+	command := operator(spec)
+	command.Resident = true
+	run := st.New(t, model.Scenario{Operator: model.Operator{Pause: time.Minute}, Subjects: st.Function(func(ctx context.Context, c *model.Clients) error {
+		return command.RunSetup(ctx, c.Config)
+	})}).Plan(sim.Plan{Mode: sim.Mode{Thorough: true}})
+	if got := st.Calls(run.History); got != "CREATE pod" {
+		t.Errorf("it made %q", got)
+	}
+}
+
 func TestExecIsAnswered(t *testing.T) {
 	for want, answer := range map[string]func([]string) (string, int){
 		`"" <nil>`: nil,

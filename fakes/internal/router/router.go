@@ -45,6 +45,8 @@ type Router struct {
 	gaps      gaps
 	clock     atomic.Pointer[func() time.Time]
 	calls     atomic.Pointer[calls]
+	// removedSince is the minor release whose removed versions are served too, or 0.
+	removedSince atomic.Int64
 }
 
 // State is the content of a server at one moment.
@@ -95,6 +97,12 @@ func (r *Router) Restore(state *State) {
 
 // SetClock sets what gives each request its time. Nil is the system's clock.
 func (r *Router) SetClock(now func() time.Time) { r.clock.Store(&now) }
+
+// ServeRemoved adds the versions that Kubernetes 1.minor had. 0 takes them away again.
+func (r *Router) ServeRemoved(minor int) { r.removedSince.Store(int64(minor)) }
+
+// offered is the catalog that requests meet.
+func (r *Router) offered() *catalog { return r.catalog.Load().withRemoved(int(r.removedSince.Load())) }
 
 // Close ends all watches.
 func (r *Router) Close() { r.store.Close() }
@@ -185,13 +193,13 @@ func (r *Router) Serve(lifetime context.Context, w http.ResponseWriter, parsed R
 		r.serveResource(w, req, parsed.info)
 	default:
 		r.noteAggregated(req.URL.Path)
-		r.catalog.Load().documents().ServeHTTP(w, req)
+		r.offered().documents().ServeHTTP(w, req)
 	}
 }
 
 func (r *Router) serveResource(w http.ResponseWriter, req *http.Request, info *request.RequestInfo) {
 	gvr := schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource}
-	current := r.catalog.Load()
+	current := r.offered()
 	resource := current.resources[gvr]
 	if resource == nil || !inScope(resource, info) {
 		r.noteAbsent(gvr)

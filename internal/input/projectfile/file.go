@@ -3,6 +3,8 @@
 package projectfile
 
 import (
+	"time"
+
 	"github.com/racer/racer/internal/input/form"
 	"github.com/racer/racer/internal/input/scenariofile"
 	"github.com/racer/racer/internal/terms"
@@ -33,6 +35,10 @@ type File struct {
 	Steps   []Step                  `json:"steps"`
 	Exec    []Exec                  `json:"exec"`
 	HTTP    []HTTP                  `json:"http"`
+
+	// StandIn and Pause are for an operator that is raced as a binary.
+	StandIn *StandIn `json:"standIn"`
+	Pause   string   `json:"pause"`
 
 	// These are as in a scenario file.
 	OnlyMoves        []terms.MoveKind         `json:"onlyMoves"`
@@ -95,6 +101,18 @@ type HTTP struct {
 	// With neither a status nor a body, the service stores what is put.
 	Status int    `json:"status"`
 	Body   string `json:"body"`
+}
+
+// StandIn is a program that answers the operator's dials on some TCP ports.
+type StandIn struct {
+	Command scenariofile.Words `json:"command"`
+	Ports   []int              `json:"ports"`
+}
+
+// LongestPause returns Pause, which has been checked, or 0.
+func (f *File) LongestPause() time.Duration {
+	pause, _ := time.ParseDuration(f.Pause)
+	return pause
 }
 
 // Scenario returns the keys that a scenario file has too, as those of a controller.

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/racer/racer/internal/input/form"
@@ -75,6 +77,12 @@ func (f *File) check() error {
 			return f.Errorf(at.Key("status"), "want 200 to 599")
 		}
 	}
+	if f.Pause != "" && f.LongestPause() <= 0 {
+		return f.Errorf(form.Place{"pause"}, "%q is not a length of time such as 5s", f.Pause)
+	}
+	if err := f.checkStandIn(); err != nil {
+		return err
+	}
 	named := map[string]bool{}
 	for i, step := range f.Steps {
 		at, actions := form.Place{"steps"}.Index(i), 0
@@ -94,6 +102,22 @@ func (f *File) check() error {
 			return f.Errorf(at, `its object needs a "kind" and a "name"`)
 		}
 		named[step.Name] = true
+	}
+	return nil
+}
+
+func (f *File) checkStandIn() error {
+	at := form.Place{"standIn"}
+	if f.StandIn == nil {
+		return nil
+	}
+	if len(f.StandIn.Command) == 0 || len(f.StandIn.Ports) == 0 {
+		return f.Errorf(at, `it needs a "command" and "ports"`)
+	}
+	for i, port := range f.StandIn.Ports {
+		if port < 1 || port > math.MaxUint16 || slices.Contains(f.StandIn.Ports[:i], port) {
+			return f.Errorf(at.Key("ports").Index(i), "want a port from 1 to %d, and each only once", math.MaxUint16)
+		}
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func schema(t *testing.T, name string) published {
 }
 
 func TestTheSchemaHasEveryKey(t *testing.T) {
-	own := map[string]any{"file": File{}, "helm": Helm{}, "step": Step{}, "target": Target{}, "exec": Exec{}, "http": HTTP{}}
+	own := map[string]any{"file": File{}, "helm": Helm{}, "step": Step{}, "target": Target{}, "exec": Exec{}, "http": HTTP{}, "standIn": StandIn{}}
 	scenario := schema(t, "scenario.v1.json")
 	for name, definition := range schema(t, "project.v1.json").Defs {
 		if own[name] == nil {

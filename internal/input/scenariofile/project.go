@@ -14,7 +14,7 @@ import (
 const ProjectFile = "racer.yaml"
 
 // ProjectKeys are those that only a project's file has.
-var ProjectKeys = []string{"args", "container", "deployment", "exec", "helm", "http", "install", "main", "samples", "steps"}
+var ProjectKeys = []string{"args", "container", "deployment", "exec", "helm", "http", "install", "main", "pause", "samples", "standIn", "steps"}
 
 // IsProjectFile reports whether the content can only be meant for racer check.
 func IsProjectFile(path string, fields map[string]any) bool {

@@ -104,6 +104,7 @@ func (e *Entrance) RoundTrip(request *http.Request) (*http.Response, error) {
 		s.Needs(q.Needs)
 		return reply.Response(request), nil
 	}
+	s.noteRemoved(q)
 	q.Informer, q.Stack = e.informer, model.Callers()
 	if q.Verb == terms.Watch {
 		q.stream = newStream(s, q)

@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,6 +85,7 @@ type Run struct {
 	election     election
 	ownPods      ownPods
 	versions     versions
+	kept         kept
 
 	// mu guards what the subjects' goroutines share with the scheduler.
 	mu       sync.Mutex
@@ -114,12 +116,13 @@ func (r *Run) Resume(from Counts) {
 	r.earlierThreads, r.generated, r.position = from.threads, maps.Clone(from.generated), atCheckpoint
 }
 
-// End stops recording, and returns the backend's failure if it had one.
+// End stops recording, and returns what voids the run, such as a failure of the backend.
 func (r *Run) End() error {
 	r.gate.run.CompareAndSwap(r, nil)
+	void := r.kept.close()
 	r.serving.Lock()
 	defer r.serving.Unlock()
-	return r.broken
+	return cmp.Or(r.broken, void)
 }
 
 // SetMove gives the rival's next calls the number of their move.

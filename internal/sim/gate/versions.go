@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/racer/racer/internal/kube"
+	"github.com/racer/racer/internal/kubeversion"
 	"github.com/racer/racer/internal/model"
 )
 
@@ -26,6 +27,14 @@ type stateKey struct {
 
 func stateKeyOf(o *kube.Object, version string) stateKey {
 	return stateKey{o.GetUID(), o.GetResourceVersion(), version}
+}
+
+// noteRemoved notes a process's call in a version that is served only for its sake.
+func (s *Session) noteRemoved(q *Request) {
+	kind := kube.KindOf(q.target).WithVersion(q.resource.Version)
+	if q.External && kubeversion.IsRemoved(kind) && s.run.gate.cluster.API.Catalog.Serves(kind) {
+		note(s, &s.run.history.Removed, q.resource)
+	}
 }
 
 // follow has the states of a kind kept in the version that a watch or a cached read asks for. The caller holds r.serving.

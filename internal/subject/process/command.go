@@ -35,6 +35,8 @@ type Command struct {
 	Workload *gate.Workload
 	// Exec answers what the command runs in a pod. If it is nil, all that a sandboxed command runs succeeds with no output.
 	Exec func(command []string) (stdout string, exitCode int)
+	// StandIn, if set, answers the dials of an isolated command.
+	StandIn *StandIn
 
 	program string
 	words   []string
@@ -66,8 +68,12 @@ func New(words []string, dir string, env []string) (*Command, error) {
 
 // RunSetup runs the command once. No trace keeps a set-up's output, so its error has the end of it.
 func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
-	const shown = 20
 	output, err := c.Run(ctx, config)
+	return withOutput(err, output)
+}
+
+func withOutput(err error, output []string) error {
+	const shown = 20
 	if err != nil && len(output) > 0 {
 		return fmt.Errorf("%w; its output ends:\n%s", err, strings.Join(output[max(0, len(output)-shown):], "\n"))
 	}
@@ -78,14 +84,25 @@ func (c *Command) RunSetup(ctx context.Context, config *rest.Config) error {
 // lines that it printed. Any exit status but 0 is an error.
 func (c *Command) Run(ctx context.Context, config *rest.Config) ([]string, error) {
 	watched := &activity{}
+	var standIn *runningStandIn
 	if session := gate.SessionOf(ctx); session != nil {
 		traits := watched.traits(c.Resident)
+		if c.StandIn != nil {
+			var err error
+			if standIn, err = c.StandIn.of(session); err != nil {
+				return nil, fmt.Errorf("starting the stand-in: %w", err)
+			}
+			idle := traits.Idle
+			traits.Idle = func() bool { return idle() && standIn.idle() }
+		}
 		traits.Pod, traits.Workload = c.pod(), c.Workload
 		session.Announce(traits)
 	}
 	answer, prepare := podExec(c.Exec), c.onThisMachine
 	if c.Sandbox != nil {
-		prepare = c.inSandbox
+		prepare = func(ctx context.Context, p *proxy, scratch string) (*attempt, error) {
+			return c.inSandbox(ctx, p, scratch, standIn)
+		}
 		if answer == nil {
 			answer = succeed
 		}

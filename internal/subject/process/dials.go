@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
+	"github.com/racer/racer/internal/sandbox"
 	"github.com/racer/racer/internal/sim/gate"
 )
 
@@ -19,8 +20,8 @@ func dialledIn(ctx context.Context) func(address string) {
 	return func(string) {}
 }
 
-// refuseLookups answers that no name exists, until the socket is closed.
-func refuseLookups(socket net.PacketConn, dialled func(string)) {
+// answerLookups answers until the socket is closed: that every name leads to the relayed ports, or else that none exists.
+func answerLookups(socket net.PacketConn, relays bool, dialled func(string)) {
 	for packet := make([]byte, 1500); ; {
 		length, from, err := socket.ReadFrom(packet)
 		if err != nil {
@@ -30,27 +31,38 @@ func refuseLookups(socket net.PacketConn, dialled func(string)) {
 		if query.Unpack(packet[:length]) != nil {
 			continue
 		}
+		reply := dnsmessage.Message{Questions: query.Questions}
+		reply.Header = dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RecursionAvailable: true, RCode: dnsmessage.RCodeNameError}
 		for _, question := range query.Questions {
-			if question.Type != dnsmessage.TypePTR {
+			switch {
+			case question.Type == dnsmessage.TypePTR:
+			case relays && question.Type == dnsmessage.TypeA:
+				reply.RCode = dnsmessage.RCodeSuccess
+				reply.Answers = append(reply.Answers, dnsmessage.Resource{
+					Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET},
+					Body:   &dnsmessage.AResource{A: sandbox.RelayAddress.As4()},
+				})
+			case relays && question.Type == dnsmessage.TypeAAAA:
+				reply.RCode = dnsmessage.RCodeSuccess
+			default:
 				dialled(strings.TrimSuffix(question.Name.String(), "."))
 			}
 		}
-		header := dnsmessage.Header{ID: query.ID, Response: true, Authoritative: true, RecursionAvailable: true, RCode: dnsmessage.RCodeNameError}
-		if answer, err := (&dnsmessage.Message{Header: header, Questions: query.Questions}).Pack(); err == nil {
+		if answer, err := reply.Pack(); err == nil {
 			_, _ = socket.WriteTo(answer, from) // Its sender may have gone.
 		}
 	}
 }
 
-// unreachable is Go's error for a dial that needs no lookup. Only the program's own output can tell of that.
-var unreachable = regexp.MustCompile(`dial (?:tcp|udp)[46]? (\S+): connect: network is unreachable`)
+// unreachable is Go's error for a dial that needs no lookup, or to a port that is not relayed. Only the program's own output can tell of that.
+var unreachable = regexp.MustCompile(`dial (?:tcp|udp)[46]? (?:(\S+): connect: network is unreachable|(10\.\S+): connect: connection refused)`)
 
 // dialFinder is given that output as it comes, since a session takes no notes once it is over.
 type dialFinder func(address string)
 
 func (dialled dialFinder) Write(output []byte) (int, error) {
 	for _, match := range unreachable.FindAllSubmatch(output, -1) {
-		dialled(string(match[1]))
+		dialled(string(match[1]) + string(match[2]))
 	}
 	return len(output), nil
 }

@@ -63,8 +63,8 @@ func (c *Command) specFor(p *proxy) (sandbox.Spec, error) {
 	return spec, err
 }
 
-// inSandbox prepares an attempt in a sandbox of its own, with scratch as the folder for what it leaves.
-func (c *Command) inSandbox(ctx context.Context, p *proxy, scratch string) (*attempt, error) {
+// inSandbox prepares an attempt in a sandbox of its own, with scratch as the folder for what it leaves. standIn may be nil.
+func (c *Command) inSandbox(ctx context.Context, p *proxy, scratch string, standIn *runningStandIn) (*attempt, error) {
 	if c.Sandbox.Unisolated {
 		if err := p.listen(); err != nil {
 			return nil, err
@@ -85,7 +85,11 @@ func (c *Command) inSandbox(ctx context.Context, p *proxy, scratch string) (*att
 		c.serveWebhooks(ctx, dialLoopback)
 		return a, nil
 	}
-	network, err := sandbox.Attach(a.cmd, c.WebhookPort != 0)
+	var relayed []int
+	if standIn != nil {
+		relayed = c.StandIn.Ports
+	}
+	network, err := sandbox.Attach(a.cmd, c.WebhookPort != 0, relayed...)
 	if err != nil {
 		return nil, fmt.Errorf("preparing its sandbox: %w", err)
 	}
@@ -95,7 +99,10 @@ func (c *Command) inSandbox(ctx context.Context, p *proxy, scratch string) (*att
 		// If that fails the sandbox has ended, and its output says why.
 		if network.Open() == nil {
 			p.serve(network.Listener)
-			go refuseLookups(network.Resolver, dialledIn(ctx))
+			go answerLookups(network.Resolver, standIn != nil, dialledIn(ctx))
+			for _, listener := range network.Relayed {
+				go standIn.relay(listener)
+			}
 		}
 	}
 	return a, nil

@@ -3,10 +3,13 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/racer/racer/internal/explain"
+	"github.com/racer/racer/internal/sim"
 	"github.com/racer/racer/reports"
 )
 
@@ -105,7 +108,11 @@ func (s *search) confirmAtOnce(ctx context.Context, trials []*trial) {
 
 // conclude puts what a confirmation has shown into the result.
 func (s *search) conclude(q *confirmation, w *knownWorld, cause explain.Cause) error {
-	switch {
+	switch step, failed := errors.AsType[*sim.CodeError](q.err); {
+	case failed && step.History.External():
+		// The step went well before, so the process only looked quiet this time. The other findings stand.
+		s.tally.flaky[cause] = explain.Trouble(step.History, fmt.Sprintf("a finding (%s) could not be confirmed, since this time %v. "+
+			"If the subject goes on after more than four seconds of silence, give that pause in racer.yaml", cause.Kind, step))
 	case q.err != nil:
 		return q.err
 	case q.found != nil:

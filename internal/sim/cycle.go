@@ -52,7 +52,7 @@ func (c *calls) noteWrite(step *model.Step) {
 		states []state
 	)
 	for _, s := range slices.Backward(c.Steps) {
-		if s.Move > 0 || s.Actor == terms.User || s.Fault != "" {
+		if s.Move > 0 || s.Actor == terms.User || s.Fault != "" || s.Index < c.deferred.nudged {
 			break
 		}
 		if len(s.Changes) > 0 {

@@ -21,6 +21,8 @@ type deferred struct {
 	kinds map[schema.GroupKind]*model.View
 	// restarted is the number of steps before those informers began.
 	restarted int
+	// nudges counts how often they were moved on because the subjects circled, and nudged is the number of steps before the last time.
+	nudges, nudged int
 	// progress holds the cluster's turn back until the subjects are quiet.
 	progress bool
 	// since is the number of steps before the latest move, or before an informer last got past a state on which the subjects circled.
@@ -46,11 +48,11 @@ func (d *deferred) offer(enabled []Action) []Action {
 		return enabled
 	}
 	if d.circling() {
-		if d.lagsBehindRestart() {
+		if d.nudges < maxNudges && d.lagsBehindRestart() {
 			// Its futile work on one old state must not hide the next from it.
 			return append(enabled, Action{Kind: EndDeferrals, do: func() {
 				d.catchUp()
-				d.since = len(d.Steps)
+				d.since, d.nudged, d.nudges = len(d.Steps), len(d.Steps), d.nudges+1
 			}})
 		}
 		return append(enabled, Action{Kind: EndDeferrals, do: func() {
@@ -111,6 +113,9 @@ func (d *deferred) isAtWork(m *member) bool {
 
 // longestDeferral is how often the subjects may write to one object while something is deferred.
 const longestDeferral = 4
+
+// maxNudges keeps the writes on old states within what a controller may make before it counts as never done.
+const maxNudges = 3
 
 // circling reports whether the subjects keep themselves busy. In a cluster nothing is put off for ever.
 func (d *deferred) circling() bool {

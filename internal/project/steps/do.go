@@ -107,7 +107,15 @@ func create(ctx context.Context, c client.Client, given *kube.Object) error {
 
 // do leaves a refusal to the record: the search says that there was nothing to race. The object may be gone too, as after its time to live.
 func (p *Patch) do(ctx context.Context, c client.Client) error {
-	err := c.Patch(ctx, named(p.Object, p.Version), client.RawPatch(types.MergePatchType, p.Merge))
+	patch := client.RawPatch(types.MergePatchType, p.Merge)
+	err := c.Patch(ctx, named(p.Object, p.Version), patch)
+	var parts struct {
+		Status json.RawMessage `json:"status"`
+	}
+	// The server drops a status from any other write. A kind with no such subresource has just taken it, and answers NotFound.
+	if err == nil && json.Unmarshal(p.Merge, &parts) == nil && parts.Status != nil {
+		err = c.Status().Patch(ctx, named(p.Object, p.Version), client.RawPatch(types.MergePatchType, kube.JSON(parts)))
+	}
 	if isRefusal(err) {
 		return nil
 	}

@@ -6,9 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/racer/racer/fakes"
+	"github.com/racer/racer/internal/terms"
 )
 
 type failingClient struct {
@@ -29,6 +34,26 @@ func TestAPatchThatCannotBeMadeEndsNoLifeCycle(t *testing.T) {
 		if err := new(Patch).do(t.Context(), failingClient{err: answer}); (err != nil) != fails {
 			t.Errorf("after %q: got %v", answer, err)
 		}
+	}
+}
+
+func TestAPatchWritesTheStatusThatItNames(t *testing.T) {
+	server, err := fakes.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	c, err := client.New(server.Config(), client.Options{})
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "one"}}
+	patch := &Patch{Object: terms.Ref{Kind: "Node", Name: "one"}, Version: "v1", Merge: []byte(`{"spec":{"unschedulable":true},"status":{"phase":"Running"}}`)}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(c.Create(t.Context(), node), patch.do(t.Context(), c), c.Get(t.Context(), client.ObjectKeyFromObject(node), node)); err != nil {
+		t.Fatal(err)
+	}
+	if !node.Spec.Unschedulable || node.Status.Phase != corev1.NodeRunning {
+		t.Errorf("got %+v and %+v", node.Spec, node.Status)
 	}
 }
 

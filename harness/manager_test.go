@@ -102,7 +102,7 @@ func TestAManagerIsRacedWithItsOwnWatchesOnEitherBackend(t *testing.T) {
 	if len(result.Findings) != 1 || result.Findings[0].Schedules < 2 {
 		t.Errorf("want one finding for the kind, from several schedules:\n%s", result)
 	}
-	wantWords(t, result.String(), "Secret default/web, and no reconcile took that up", "watch Secret")
+	wantWords(t, result.String(), "Secret default/web, and no reconcile acted on that", "watch Secret")
 }
 
 func TestATimerMakesUpForAMissingWatch(t *testing.T) {

@@ -134,7 +134,7 @@ func (r *Result) facts() []fact {
 	if c := r.Coverage; c.Writes > 0 {
 		text := fmt.Sprintf("%d of the project's %s to the cluster", c.Writes-len(c.Unreached), counted(c.Writes, "write"))
 		if len(c.Unreached) > 0 {
-			text += ". No run reached:"
+			text += ". No run reached these, which samples, given objects or steps in racer.yaml can cover:"
 		}
 		for i, call := range c.Unreached {
 			if i > 0 && call.File == c.Unreached[i-1].File {

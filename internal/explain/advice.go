@@ -1,10 +1,12 @@
 package explain
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/racer/racer/internal/check"
@@ -127,7 +129,7 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 		}
 		return fmt.Sprintf("the subject did read %s afterwards, but acts on it only with an empty memory. %s", missed, remedy)
 	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
-		return fmt.Sprintf("%s is watched, but this event did not queue what depends on it. Either a predicate drops it, or no handler maps it there: Owns goes by the controller reference alone.", missed.Kind)
+		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it (Owns goes by the controller reference alone), or the reconcile returns early, as on NotFound.", missed.Kind)
 	default:
 		return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", missed.Kind)
 	}
@@ -336,7 +338,7 @@ func adviseOnRest(e *Evidence, deciding *model.Step) string {
 	case !Guardable(e.Run.History, f):
 		return whatDiffers(e) + "the decision itself has to be made again, on a fresh read of what it depends on."
 	}
-	return "no guard on the damaging call helps. The decision itself has to be made again, on a fresh read of what it depends on."
+	return "make the decision again, on a fresh read of what it depends on. No guard that racer added to the damaging call made this schedule pass, though another flaw may hide one that helps."
 }
 
 // whatDiffers names the first write of the control's that the run never makes, or is empty.
@@ -357,6 +359,11 @@ func whatDiffers(e *Evidence) string {
 		}
 	}
 	return ""
+}
+
+func hasVersion(patch *model.Step) bool {
+	var sent metav1.PartialObjectMetadata
+	return json.Unmarshal(patch.Body, &sent) == nil && sent.ResourceVersion != ""
 }
 
 // codeFor returns controller-runtime code for the guard; seen is the object as the deciding read returned it.
@@ -387,6 +394,9 @@ func codeFor(guard terms.Guard, step *model.Step) string {
 		return `operations = append([]map[string]any{{"op": "test", "path": ` + test + `}}, operations...)`
 	case step.Verb == terms.Patch && version:
 		return writer + ".Patch(ctx, changed, client.MergeFromWithOptions(seen, client.MergeFromWithOptimisticLock{}))"
+	case step.Verb == terms.Patch && hasVersion(step):
+		// Its lock has to stay, and only a new read can have got it past that.
+		return "if current.GetUID() != seen.GetUID() { // after each new read; keep the lock\n\treturn nil\n}"
 	case step.Verb == terms.Patch:
 		return "base := seen.DeepCopy()\nbase.SetUID(\"\") // so that the patch carries the UID\n" + writer + ".Patch(ctx, changed, client.MergeFrom(base))"
 	case version:

@@ -92,6 +92,7 @@ func TestAGuardComesWithCodeForItsCall(t *testing.T) {
 		{version, deletesDisowned, func(s *model.Step) { s.External = true }, ""},
 		{version, overwrites, nil, "c.Patch(ctx, changed, client.MergeFromWithOptions"},
 		{uid, marksReplacement, nil, "c.Status().Patch("},
+		{uid, marksReplacement, func(s *model.Step) { s.Body = []byte(`{"metadata":{"resourceVersion":"7"}}`) }, "keep the lock"},
 		{terms.GuardPatchTest, overwrites, func(s *model.Step) { s.ContentType = string(types.JSONPatchType) }, `"op": "test"`},
 		{version, overwrites, func(s *model.Step) { s.Verb = terms.Update }, "changed.SetResourceVersion("},
 	} {

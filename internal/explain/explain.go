@@ -170,7 +170,7 @@ func (t *teller) explainSleep(e *Evidence) string {
 	case change.After == nil:
 		event = "deleted"
 	}
-	return fmt.Sprintf("Step %d %s %s, and no reconcile took that up. The controller went quiet after step %d. Only when racer restarted it did it write %s, in step %d.",
+	return fmt.Sprintf("Step %d %s %s, and no reconcile acted on that. The controller went quiet after step %d. Only when racer restarted it did it write %s, in step %d.",
 		f.Missed.Number, event, change.Ref, e.Run.Last(func(s *model.Step) bool { return s.Number > 0 }).Number, f.Ref, f.Step.Number)
 }
 

@@ -201,7 +201,7 @@ func (s *search) newTrial(w *knownWorld, run *sim.Run) *trial {
 		t.notes = appendNew(t.notes, "The command left processes running when it exited. They were killed, so what they would have done is not tested; end a script with `wait` to include it.")
 	}
 	if run.Frozen {
-		t.trouble = fmt.Sprintf("with %s, %v. That is a deadlock, or the lock's holder sleeps, which stops virtual time; so this schedule could not be judged", run.Schedule, run.Unplayed)
+		t.trouble = fmt.Sprintf("%s, %v. That is a deadlock, or the lock's holder sleeps, which stops virtual time; so this schedule could not be judged", run.Schedule, run.Unplayed)
 	}
 	// After an error, code may well return without waiting for its other reads.
 	if run.Late != nil && run.Late.Writes() {

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -150,4 +151,23 @@ func TestAMainMayAddItsControllersLate(t *testing.T) {
 		panic(mgr.Start(ctrl.SetupSignalHandler()))
 	}
 	wantKinds(t, explore(t, s))
+}
+
+func TestARivalWhoseWebhookWaitsForALockDoesNotWriteInThatGap(t *testing.T) {
+	s := sized()
+	s.Checks, s.OnlyMoves = nil, movesOf(reports.MoveEdit)
+	s.Manager = func(mgr manager.Manager) error {
+		lock := new(sync.Mutex)
+		mgr.GetWebhookServer().Register("/size", &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+			lock.Lock()
+			defer lock.Unlock()
+			return admission.Allowed("")
+		})})
+		return mirror{lock: lock}.register(mgr)
+	}
+	result := explore(t, s)
+	// Both edits of the ConfigMap meet the lock in both of its reads, and go through once the manager has settled.
+	if wantKinds(t, result); result.Coverage.Skipped != 4 {
+		t.Errorf("want 4 moves skipped:\n%s", result)
+	}
 }

@@ -95,7 +95,9 @@ type Run struct {
 	Concurrent, Locks bool
 	Pause             time.Duration
 
-	masked atomic.Pointer[model.Masked]
+	// webhookWaited is set if a webhook did not return while another call of the subject was held.
+	webhookWaited bool
+	masked        atomic.Pointer[model.Masked]
 }
 
 // Through is that of the history, but keeps its work for the next caller with the same mask.

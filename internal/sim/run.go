@@ -41,14 +41,10 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 		case frozen != nil && frozen.ByLock && !locks:
 			// A worker sleeps with a lock that another wants, so none may begin until the last has returned.
 			locks = true
-		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.Has(terms.MoveDefer):
-			run.Unplayed = errors.New("a lock keeps the subject's workers from overtaking each other")
-			return run, nil
-		case frozen != nil && frozen.ByLock && plan.Serial == nil && plan.Schedule.HasVariant(model.RetryAfter):
-			run.Unplayed = errors.New("the subject holds a lock while its client waits, so that no time can pass")
-			return run, nil
 		case frozen != nil && frozen.ByLock && plan.Serial == nil && len(plan.Schedule) > 0:
-			run.Unplayed, run.Frozen = fmt.Errorf("a goroutine waits for a lock (%s)", frozen.Goroutine), true
+			// Where it is racer that holds the lock's holder up, a cluster would have the others wait, and so go in another order.
+			heldUp := run.webhookWaited || plan.Schedule.Has(terms.MoveDefer) || plan.Schedule.HasVariant(model.RetryAfter)
+			run.Unplayed, run.Frozen = fmt.Errorf("a goroutine waits for a lock (%s)", frozen.Goroutine), !heldUp
 			return run, nil
 		default:
 			return run, err

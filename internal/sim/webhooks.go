@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+
+	"github.com/racer/racer/internal/sim/gate"
 )
 
 // webhooks leads the server's calls of webhooks to the subject of the run under way.
@@ -72,6 +74,7 @@ func (s *Sim) callWebhook(request *http.Request) (*http.Response, error) {
 		return action.Kind == Deliver || action.Kind == FeedCache || action.request != nil && action.request.Webhook
 	})
 	if !done.Load() {
+		s.result.webhookWaited = slices.ContainsFunc(earlier, func(q *gate.Request) bool { return !q.Informer })
 		return nil, context.DeadlineExceeded
 	}
 	return reply.Result(), nil

@@ -76,8 +76,9 @@ func (r *Run) send(q *Request) (kube.Reply, error) {
 	}
 	steps := len(r.history.Steps)
 	reply, err := kube.Exchange(cluster, q.outgoing(r.ctx))
-	if err != nil || len(r.history.Steps) > steps {
-		// A webhook has read the cluster, and may answer otherwise from another cache.
+	refused := r.Webhooks && !reply.OK() && reply.Status != http.StatusConflict && reply.Status != http.StatusNotFound
+	if err != nil || len(r.history.Steps) > steps || refused {
+		// A webhook that has read the cluster, or did not let the write through, may answer otherwise at another moment.
 		r.position = offTrail
 		return reply, err
 	}

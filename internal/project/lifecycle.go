@@ -128,6 +128,11 @@ func (s *shelf) given(d *draft, own []manifest.Object) ([]manifest.Object, error
 	if err := manifest.Validate(objects[len(own):], nil, nil); err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(slices.Concat(objects, d.created), func(o manifest.Object) bool { return o.GetKind() == "Node" }) {
+		for _, node := range s.nodesFor(d.group) {
+			add(node)
+		}
+	}
 	users := slices.Concat(objects, d.created)
 	for _, one := range d.group {
 		users = append(users, one.Object)

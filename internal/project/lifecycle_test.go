@@ -154,3 +154,21 @@ func TestAControllerOfBuiltInKinds(t *testing.T) {
 	p := find(t, files{"deploy/crd.yaml": "", "racer.yaml": "version: 1\nsamples: [app.yaml]", "app.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: 1}}"})
 	same(t, stepNames(p.LifeCycles[0]), "create Deployment default/a; set spec.replicas to 2; set spec.replicas back to 1; delete it; create it again")
 }
+
+func TestAnOperatorThatWritesNodesGetsThoseThatItsSampleAsksFor(t *testing.T) {
+	nodes := func(verb, spec, settings string) (given []string) {
+		p := find(t, files{
+			"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", spec), "racer.yaml": settings,
+			"deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-admin}, rules: [{apiGroups: [''], resources: [nodes], verbs: [" + verb + "]}]}",
+		})
+		for _, o := range p.LifeCycles[0].Given {
+			given = append(given, o.GetName()+o.GetLabels()["role"])
+		}
+		return given
+	}
+	same(t, nodes("patch", "{nodeName: one, nodes: [one, two, not a name], nodePool: three}", ""), []string{"one", "two"})
+	same(t, nodes("update", "nodeSelector: {matchLabels: {role: x}}", ""), []string{"racer-nodex"})
+	same(t, nodes("update", "nodeSelector: {role: z}", ""), []string{"racer-nodez"})
+	same(t, nodes("list", "nodeName: one", ""), nil)
+	same(t, nodes("patch", "nodeName: one", "version: 1\ngiven: [{apiVersion: v1, kind: Node, metadata: {name: mine}}]"), []string{"mine"})
+}

@@ -20,14 +20,21 @@ func (p *plan) provideNode() {
 	if !p.Nodeless {
 		return
 	}
-	p.changes = append(p.changes, kube.Request{Method: http.MethodPost, Ref: kube.Ref{Kind: nodeKind.Kind, Name: NodeName}, Version: "v1", Body: kube.JSON(fields{
+	p.changes = append(p.changes, kube.Request{Method: http.MethodPost, Ref: kube.Ref{Kind: nodeKind.Kind, Name: NodeName}, Version: "v1", Body: kube.JSON(Node(NodeName, nil))})
+}
+
+// Node returns one that has long been ready, with a kubelet's labels and the given ones.
+func Node(name string, more map[string]string) *kube.Object {
+	node := &kube.Object{Object: fields{
 		"apiVersion": "v1", "kind": nodeKind.Kind,
-		"metadata": fields{"name": NodeName, "labels": fields{corev1.LabelHostname: NodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}},
 		"status": fields{
-			"conditions": []fields{{"type": "Ready", "status": "True", "reason": "KubeletReady", "lastTransitionTime": p.now()}},
-			"addresses":  []fields{{"type": "InternalIP", "address": "10.0.0.1"}, {"type": "Hostname", "address": NodeName}},
+			"conditions": []any{fields{"type": "Ready", "status": "True", "reason": "KubeletReady", "lastTransitionTime": "2020-01-01T00:00:00Z"}},
+			"addresses":  []any{fields{"type": "InternalIP", "address": "10.0.0.1"}, fields{"type": "Hostname", "address": name}},
 		},
-	})})
+	}}
+	node.SetName(name)
+	node.SetLabels(labels.Merge(labels.Set{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}, more))
+	return node
 }
 
 // schedule binds a pod to a node, if any will have it.

@@ -107,6 +107,8 @@ func logStatus(t T) func(Status) {
 			t.Logf("racer: looking into %s", escape.Line(status.Found))
 		case status.Confirmed != "":
 			t.Logf("racer: found: %s", escape.Line(status.Confirmed))
+		case status.Replaying != "":
+			t.Logf("racer: replaying on envtest: %s", escape.Line(status.Replaying))
 		case time.Since(last) < interval:
 		case status.Left > 0:
 			last = time.Now()

@@ -173,6 +173,9 @@ func confirm(ctx context.Context, spec *model.Scenario, result *reports.Result, 
 		if result.Backend == string(Envtest) {
 			continue
 		}
+		if settings.Progress != nil {
+			settings.Progress(search.Status{Schedules: result.Schedules, Findings: len(result.Findings), Replaying: finding.ID})
+		}
 		again, err := search.Replay(ctx, &onEnvtest, cmp.Or(settings.replayed, finding.Case), search.Options{Launcher: settings.Launcher})
 		switch {
 		case err != nil:

@@ -125,6 +125,8 @@ type Status struct {
 	Found string
 	// Confirmed, if not empty, gives in one line a finding that has just been confirmed. Its story is in the result.
 	Confirmed string
+	// Replaying, if not empty, is the ID of a finding that is about to be replayed on envtest.
+	Replaying string
 }
 
 // WithStatus has report called as the search goes, never twice at once.

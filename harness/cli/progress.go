@@ -72,18 +72,24 @@ func (p *progress) update(status harness.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.current, p.remaining = counts{status.Schedules, status.Findings}, status.Remaining
-	// A quick search is over before anyone could read it.
-	if status.Found == "" && status.Confirmed == "" || time.Since(p.nameSince) < noticeAfter {
+	var news string
+	switch {
+	case time.Since(p.nameSince) < noticeAfter:
+		// A quick search is over before anyone could read it.
+		return
+	case status.Found != "":
+		news = "looking into " + status.Found
+	case status.Confirmed != "":
+		news = "found: " + status.Confirmed
+	case status.Replaying != "":
+		news = "replaying on envtest: " + status.Replaying
+	default:
 		return
 	}
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	if status.Confirmed != "" {
-		p.campaign.say("%s: found: %s", p.name, oneLine(status.Confirmed))
-	} else {
-		p.campaign.say("%s: looking into %s", p.name, oneLine(status.Found))
-	}
+	p.campaign.say("%s: %s", p.name, oneLine(news))
 }
 
 func (p *progress) end(result *reports.Result) {

@@ -64,6 +64,8 @@ type Status struct {
 	Found string
 	// Confirmed describes a finding that has just been confirmed.
 	Confirmed string
+	// Replaying, if not empty, is the ID of a finding that is about to be replayed on envtest.
+	Replaying string
 }
 
 func (o *Options) hasNoWrites() bool { return o.Writes != nil && len(o.Writes) == 0 }

@@ -5,14 +5,18 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/racer/racer/harness"
 	"github.com/racer/racer/reports"
@@ -129,6 +133,75 @@ func TestAnErrorThatStaysInAStatusIsNamed(t *testing.T) {
 		return errors.Join(err, env.Client.Status().Update(ctx, &web))
 	})})
 	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "status.message is set by the UPDATE of Pod status", "no later pass clears it")
+}
+
+func TestWhatOnlyARestartAddsToAStatusMayBeRight(t *testing.T) {
+	result := explore(t, harness.Scenario{
+		Given: given(pod()), NoWorkloads: true, OnlyMoves: movesOf(reports.MoveCrash),
+		Change: func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, configMap("web")) },
+		Manager: func(mgr manager.Manager) error {
+			c := mgr.GetClient()
+			notes := reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+				web := &corev1.Pod{}
+				if err := errors.Join(c.Get(ctx, webKey, web), c.Get(ctx, webKey, &corev1.ConfigMap{})); err != nil || web.Status.Message != "" {
+					return reconcile.Result{}, client.IgnoreNotFound(err)
+				}
+				web.Status.Message = "it has its settings"
+				return reconcile.Result{}, c.Status().Update(ctx, web)
+			})
+			counts := editing(c, func(_ context.Context, web *corev1.ConfigMap) error {
+				web.Data[map[bool]string{true: "first", false: "second"}[web.Data["first"] == ""]] = "done"
+				return nil
+			})
+			return errors.Join(builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(notes), builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(counts))
+		},
+	})
+	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "sets status.message", "it is the undisturbed run that lacks it")
+}
+
+func TestANameThatIsTakenIsNoDroppedError(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), Faults: true, OnlyMoves: movesOf(reports.MoveLostReply), Subject: func(ctx context.Context, env *harness.Env) error {
+		return env.Client.Create(ctx, configMap("child"))
+	}})
+	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "the name of ConfigMap default/child is taken")
+}
+
+func TestAnEditOfWhatTheSubjectMadeIsToldFromOneOfTheUsersObjects(t *testing.T) {
+	for name, own := range map[string]bool{"web": false, "child": true} {
+		result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveRecreate), Subject: func(ctx context.Context, env *harness.Env) error {
+			seen := configMap(name)
+			if own {
+				_ = env.Client.Create(ctx, seen.DeepCopy())
+			}
+			return errors.Join(env.Client.Get(ctx, client.ObjectKeyFromObject(seen), seen), env.Client.Delete(ctx, seen))
+		}})
+		if f := onlyFinding(t, result, reports.DeletedReplacement); f.OnOwnObjects != own {
+			t.Errorf("%s: %s", name, result)
+		}
+	}
+}
+
+func TestAWriteOfTheSubjectsOwnIsNotTheRivals(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(pod()), NoWorkloads: true, OnlyMoves: movesOf(reports.MoveDefer), Subject: func(ctx context.Context, env *harness.Env) error {
+		var adding sync.WaitGroup
+		for _, kind := range []corev1.PodConditionType{"A", "B"} {
+			adding.Go(func() {
+				web := &corev1.Pod{}
+				if env.Client.Get(ctx, webKey, web) == nil {
+					patch := client.MergeFrom(web.DeepCopy())
+					web.Status.Conditions = append(web.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue})
+					_ = env.Client.Status().Patch(ctx, web, patch)
+				}
+			})
+		}
+		adding.Wait()
+		return nil
+	}})
+	f := onlyFinding(t, result, reports.LostWrite)
+	wantWords(t, f.Title+f.Explanation, "undid its own change", "the subject's own write of step")
+	if f.Loses != reports.LosesStatus {
+		t.Errorf("it loses %q", f.Loses)
+	}
 }
 
 func TestAStepThatRunsOnlyAfterAChangeIsNamed(t *testing.T) {

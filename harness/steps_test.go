@@ -2,11 +2,14 @@ package harness_test
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/racer/racer/harness"
 	engine "github.com/racer/racer/internal/search"
@@ -92,4 +95,54 @@ func TestTheStartIsRacedBesideTheSteps(t *testing.T) {
 	if changed := explore(t, scenario); len(changed.Findings) > 0 {
 		t.Errorf("the start before a Change is not raced:\n%s", changed)
 	}
+}
+
+// growing is a controller that is asked for the sizes 1, 3 and 2 in turn.
+func growing(apply func(web *corev1.ConfigMap)) harness.Scenario {
+	web := configMap("web")
+	web.Data = map[string]string{"size": "1"}
+	return harness.Scenario{
+		Given: given(web), OnlyMoves: movesOf(reports.MoveStaleRead),
+		Steps: []harness.Step{countedResize("3", new(atomic.Int32)), countedResize("2", new(atomic.Int32))},
+		Manager: func(mgr manager.Manager) error {
+			return builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(editing(mgr.GetClient(), func(_ context.Context, web *corev1.ConfigMap) error {
+				apply(web)
+				return nil
+			}))
+		},
+	}
+}
+
+func TestWhichOfTheUsersValuesHoldsMustNotDependOnSeeingEachEdit(t *testing.T) {
+	scenario := growing(func(web *corev1.ConfigMap) { web.Data["members"] = max(web.Data["members"], web.Data["size"]) })
+	result := explore(t, scenario)
+	wantKinds(t, result, reports.OrderDependent)
+	wantWords(t, result.String(), `ends with data.members = "2". If the subject acts on each edit, it ends with data.members = "3"`, `never sees what the user's step "make it 3" leaves`)
+	again, err := harness.Replay(t.Context(), scenario, result.Trace(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantKinds(t, again, reports.OrderDependent)
+}
+
+func TestAControllerThatSeesEachEditMayKeepAHistory(t *testing.T) {
+	wantKinds(t, explore(t, growing(func(web *corev1.ConfigMap) {
+		if size := web.Data["size"]; web.Data["members"] != size {
+			web.Annotations = map[string]string{"previous": web.Data["members"]}
+			web.Data["members"], web.Data["had-"+size], web.Data["log"] = size, size, web.Data["log"]+size
+		}
+	})))
+}
+
+func TestAnEditThatWaitsForTheControllerIsNotMadeBeforeIt(t *testing.T) {
+	scenario := growing(func(web *corev1.ConfigMap) { web.Data["members"] = max(web.Data["members"], web.Data["size"]) })
+	resize := scenario.Steps[1].Do
+	scenario.Steps[1].Do = func(ctx context.Context, env *harness.Env) error {
+		web := &corev1.ConfigMap{}
+		if err := env.APIReader.Get(ctx, webKey, web); err != nil || web.Data["members"] != "3" {
+			return errors.Join(err, errors.New("it has not grown"))
+		}
+		return resize(ctx, env)
+	}
+	wantKinds(t, explore(t, scenario))
 }

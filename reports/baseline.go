@@ -24,6 +24,8 @@ type baselineEntry struct {
 	ID       string `json:"id"`
 	Kind     Kind   `json:"kind"`
 	Title    string `json:"title,omitempty"`
+	// rank is the highest that is accepted. An entry with none accepts any.
+	rank
 	// Legacy is set for an entry of version 1.
 	Legacy  bool     `json:"legacy,omitempty"`
 	FoundBy *foundBy `json:"foundBy,omitempty"`
@@ -63,7 +65,7 @@ func NewBaseline(r *Report) *Baseline {
 		for _, f := range result.Findings {
 			if s := result.standingOf(&f); s == standingFail || s == standingKnown {
 				for _, id := range f.allIDs() {
-					entries = append(entries, baselineEntry{Scenario: result.Name, ID: id, Kind: f.Kind, Title: f.Title, FoundBy: result.reach(&f)})
+					entries = append(entries, baselineEntry{Scenario: result.Name, ID: id, Kind: f.Kind, Title: f.Title, rank: f.rank(), FoundBy: result.reach(&f)})
 				}
 			}
 		}
@@ -103,7 +105,7 @@ func (b *Baseline) Save(path string) error {
 	return WriteFile(path, func(w io.Writer) error { return writeJSON(w, stored) })
 }
 
-// Apply sets Baselined on exactly those findings that the baseline lists. It also notes
+// Apply sets Baselined on exactly those findings that the baseline lists, at no lower a rank. It also notes
 // each entry that the search would have shown, and did not. A nil baseline does nothing.
 func (b *Baseline) Apply(r *Result) {
 	if b == nil {
@@ -111,9 +113,15 @@ func (b *Baseline) Apply(r *Result) {
 	}
 	entries := slices.DeleteFunc(slices.Clone(b.entries), func(e baselineEntry) bool { return e.Scenario != r.Name })
 	for i := range r.Findings {
-		r.Findings[i].Baselined = !slices.ContainsFunc(r.Findings[i].allIDs(), func(id string) bool {
-			return !slices.ContainsFunc(entries, func(e baselineEntry) bool { return !e.Legacy && e.ID == id })
-		})
+		f := &r.Findings[i]
+		f.Baselined = true
+		for _, id := range f.allIDs() {
+			listed := slices.DeleteFunc(slices.Clone(entries), func(e baselineEntry) bool { return e.Legacy || e.ID != id })
+			accepted := slices.ContainsFunc(listed, func(e baselineEntry) bool { return f.Takes == "" || e.compare(f.rank()) <= 0 })
+			if f.Baselined = f.Baselined && accepted; !accepted && len(listed) > 0 {
+				r.Notes = union(r.Notes, []string{fmt.Sprintf("the baseline lists %q at the rank %s,%s, and it now ranks higher: %s,%s", id, listed[0].Takes, listed[0].Loses, f.Takes, f.Loses)})
+			}
+		}
 	}
 	for _, entry := range entries {
 		if entry.Legacy {

@@ -110,3 +110,45 @@ func TestBadBaselines(t *testing.T) {
 		wantError(t, err, path, want)
 	}
 }
+
+func TestBaselineDoesNotCoverAWorseStoryUnderTheSameID(t *testing.T) {
+	ranked := func(takes reports.Takes, loses reports.Loses) *reports.Result {
+		f := lostWrite()
+		f.Takes, f.Loses, f.Case = takes, loses, nil
+		r := violated("a", f)
+		r.Search, r.Coverage.Depth = &reports.Search{Depth: 1}, 1
+		return r
+	}
+	path := filepath.Join(t.TempDir(), "baseline.json")
+	covers := func(written, found *reports.Result) bool {
+		_, _, err := reports.UpdateBaseline(path, reportOf(written))
+		must(t, err)
+		baseline, err := reports.LoadBaseline(path)
+		must(t, err)
+		baseline.Apply(found)
+		if noted := strings.Contains(found.String(), "it now ranks higher"); noted == found.AsExpected() {
+			t.Errorf("want a note if and only if it fails:\n%s", found)
+		}
+		return found.AsExpected()
+	}
+	partial := ranked(reports.TakesStranger, reports.LosesStatus)
+	partial.Coverage.Left = 1
+	known := func() *reports.Result { return ranked(reports.TakesEdit, reports.LosesData) }
+	for _, c := range []struct {
+		name           string
+		written, found *reports.Result
+		covered        bool
+	}{
+		{"the same", known(), known(), true},
+		{"one that takes more", known(), ranked(reports.TakesRecreate, reports.LosesObject), true},
+		{"one that takes less", known(), ranked(reports.TakesFault, reports.LosesStatus), false},
+		{"one that loses more", known(), ranked(reports.TakesEdit, reports.LosesObject), false},
+		{"the same, after a partial search was written", partial, known(), true},
+		{"the same, after it was made milder", ranked(reports.TakesRecreate, reports.LosesData), known(), false},
+		{"any, by an entry with no rank", ranked("", ""), known(), true},
+	} {
+		if covered := covers(c.written, c.found); covered != c.covered {
+			t.Errorf("%s: covered is %t", c.name, covered)
+		}
+	}
+}

@@ -34,10 +34,14 @@ func UpdateBaseline(path string, r *Report, others ...*Baseline) (updated *Basel
 			continue
 		}
 		for _, entry := range other.entries {
-			again := slices.ContainsFunc(fresh, func(f baselineEntry) bool { return f.succeeds(&entry) })
+			again := slices.IndexFunc(fresh, func(f baselineEntry) bool { return f.succeeds(&entry) })
 			searched := slices.ContainsFunc(r.results(), entry.searchedBy)
+			if again >= 0 && !searched && entry.compare(fresh[again].rank) < 0 {
+				// A lesser search may have missed the worse story.
+				fresh[again].rank = entry.rank
+			}
 			switch occurs := slices.ContainsFunc(r.results(), entry.occursIn); {
-			case again, entry.Legacy && searched && occurs:
+			case again >= 0, entry.Legacy && searched && occurs:
 			case searched && !occurs:
 				dropped = union(dropped, []string{fmt.Sprintf("%q of %q", entry.ID, entry.Scenario)})
 			default:

@@ -14,6 +14,8 @@ type Finding struct {
 	// Takes and Loses rank the finding.
 	Takes Takes `json:"takes,omitempty"`
 	Loses Loses `json:"loses,omitempty"`
+	// OnOwnObjects is set if it takes a rival, which touches only what the subject made.
+	OnOwnObjects bool `json:"onOwnObjects,omitempty"`
 	// Title is a short phrase, such as "deleted a recreated object".
 	Title  string `json:"title"`
 	Object Ref    `json:"object,omitzero"`

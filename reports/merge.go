@@ -148,7 +148,7 @@ func (r *Result) addFinding(f Finding) {
 		return
 	}
 	schedules := r.Findings[i].Schedules + f.Schedules
-	if kept := &r.Findings[i]; cmp.Or(f.Takes.Compare(kept.Takes), f.Loses.Compare(kept.Loses), cmp.Compare(len(f.Steps), len(kept.Steps))) < 0 {
+	if kept := &r.Findings[i]; cmp.Or(f.rank().compare(kept.rank()), cmp.Compare(len(f.Steps), len(kept.Steps))) < 0 {
 		r.Findings[i] = f
 	}
 	r.Findings[i].Schedules = schedules

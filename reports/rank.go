@@ -5,9 +5,35 @@ import (
 	"slices"
 )
 
-// SortFindings puts first the findings that take least, and among those the ones that cost most.
+// rank is lower for a finding that takes less, and then for one that loses more.
+type rank struct {
+	Takes Takes `json:"takes,omitempty"`
+	Loses Loses `json:"loses,omitempty"`
+}
+
+func (f *Finding) rank() rank { return rank{f.Takes, f.Loses} }
+
+func (r rank) compare(other rank) int {
+	return cmp.Or(r.Takes.Compare(other.Takes), r.Loses.Compare(other.Loses))
+}
+
+// SortFindings puts first the findings that are likeliest to harm a user.
 func (r *Result) SortFindings() {
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(a.Takes.Compare(b.Takes), a.Loses.Compare(b.Loses)) })
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(a.group()-b.group(), a.rank().compare(b.rank())) })
+}
+
+// group goes by what people do: they edit and recreate their own objects every day, and seldom those that an operator made.
+func (f *Finding) group() int {
+	seldom := f.OnOwnObjects || f.Takes == TakesStranger
+	switch {
+	case f.Loses != LosesStatus && !seldom:
+		return 0
+	case f.Takes.Compare(TakesEdit) < 0:
+		return 1
+	case f.Loses != LosesStatus:
+		return 2
+	}
+	return 3
 }
 
 // rankText is empty for a finding from before there were ranks.
@@ -27,6 +53,9 @@ func (f *Finding) rankText() string {
 	}[f.Loses]
 	if takes == "" || loses == "" {
 		return ""
+	}
+	if f.OnOwnObjects {
+		takes += ", among the objects that the subject made"
 	}
 	return "It takes " + takes + "; " + loses + "."
 }

@@ -115,7 +115,11 @@ func Judge(run *model.Masked, controls *Controls, scenario *model.Scenario) Verd
 		v.excuseStranger(run, controls.Undisturbed)
 		gaveUp := v.compareWithTimely(run, controls.Undisturbed)
 		v.excuseLikeObjects(run, controls.Others)
-		if gaveUp || Reordered(run.History, scenario) {
+		missed := run.Schedule.HasVariant(model.MissedStep)
+		if missed {
+			v.keepToTheUsersValues(controls.Undisturbed)
+		}
+		if gaveUp || missed || Reordered(run.History, scenario) {
 			v.blameOrder()
 		}
 	}

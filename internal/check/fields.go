@@ -39,7 +39,7 @@ func (c *Comparison) fields(final *kube.Object, peers []*pairing) (*Breach, Rule
 		if write.overwrite != nil && c.reference.SeesAll && (d.Before == write.rivals || !c.sawBetween(write.byRival, write.overwrite)) {
 			c.Overwritten = append(c.Overwritten, d)
 			if c.Overwrite == nil {
-				c.Overwrite = write.overwrite
+				c.Overwrite, c.Undone = write.overwrite, write.byRival
 			}
 		}
 	}

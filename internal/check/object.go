@@ -31,9 +31,9 @@ type Comparison struct {
 	Damage Damage
 	// Deletion is the step that destroyed it.
 	Deletion *model.Step
-	// Overwritten are the fields that are lost, and Overwrite the call that did that.
-	Overwritten []fieldpath.Difference
-	Overwrite   *model.Step
+	// Overwritten are the fields that are lost, Overwrite the call that did that, and Undone the one that had written them.
+	Overwritten       []fieldpath.Difference
+	Overwrite, Undone *model.Step
 
 	run      *model.Masked
 	ref      kube.Ref

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -150,16 +151,21 @@ func adviseOnOutside(e *Evidence, _ *model.Step) string {
 		"A call that failed may have gone through, so where the service picks the ID, look for what exists by a name or a tag of yours."
 }
 
-// adviseOnRepair is for a write that only a restart leads to, although the crash cut no work short.
+// adviseOnRepair is for a write that only a restart leads to: the crash cut no work short, or the write only adds to a status.
 func adviseOnRepair(e *Evidence, _ *model.Step) string {
 	f := e.Finding
 	writes := func(s *model.Step) bool { return s.BySubject() && len(s.Changes) > 0 }
 	crash := slices.IndexFunc(e.Run.Raced(), func(s *model.Step) bool { return s.Fault == terms.MoveCrash })
-	if f.Kind != terms.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil || f.Control == nil || e.Run.RaceFrom == 0 || crash < 0 ||
-		slices.ContainsFunc(e.Run.Raced()[:crash+1], writes) || slices.ContainsFunc(f.Control.Raced(), func(s *model.Step) bool { return writes(s) && s.ChangeOf(f.Ref) != nil }) {
+	if f.Kind != terms.Unfinished || f.Step == nil || f.Step.ChangeOf(f.Ref) == nil || f.Control == nil || e.Run.RaceFrom == 0 || crash < 0 {
 		return ""
 	}
-	return fmt.Sprintf("the subject makes the %s only after a restart. If that write is right, it is the undisturbed run that lacks it: look for a missing watch, or for what is remembered under a name without the UID.", callAt(f.Step))
+	deed := "makes the " + callAt(f.Step)
+	if onlyAddsToStatus(e) && f.Step.Attempt > e.Run.Raced()[crash].Attempt && f.stuckCondition() == nil {
+		deed = fmt.Sprintf("sets %s, by the %s,", f.Fields[0].Name, callAt(f.Step))
+	} else if slices.ContainsFunc(e.Run.Raced()[:crash+1], writes) || slices.ContainsFunc(f.Control.Raced(), func(s *model.Step) bool { return writes(s) && s.ChangeOf(f.Ref) != nil }) {
+		return ""
+	}
+	return fmt.Sprintf("the subject %s only after a restart. If that write is right, it is the undisturbed run that lacks it: look for a missing watch, or for what is remembered under a name without the UID.", deed)
 }
 
 func adviseOnDroppedError(e *Evidence, _ *model.Step) string {
@@ -197,11 +203,16 @@ func adviseOnStuckCondition(e *Evidence, _ *model.Step) string {
 // adviseOnStuckStatus is for fields of a status that only a failed call led the subject to set.
 func adviseOnStuckStatus(e *Evidence, _ *model.Step) string {
 	f := e.Finding
-	if f.Kind != terms.Unfinished || f.AfterFault || len(f.Fields) == 0 || !hadFault(e.Run.History) || !wroteWrongValue(e.Run, f, f.Step) ||
-		slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return d.Before != "" || !d.Path.Below("status") }) {
+	if !hadFault(e.Run.History) || !onlyAddsToStatus(e) {
 		return ""
 	}
 	return fmt.Sprintf("%s is set by the %s, and no later pass clears it. Clear it once the work has gone through; if it is meant to stay, ignore that field.", f.Fields[0].Name, callAt(f.Step))
+}
+
+func onlyAddsToStatus(e *Evidence) bool {
+	f := e.Finding
+	return f.Kind == terms.Unfinished && !f.AfterFault && len(f.Fields) > 0 && wroteWrongValue(e.Run, f, f.Step) &&
+		!slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return d.Before != "" || !d.Path.Below("status") })
 }
 
 // stuckCondition returns the status or the reason of a condition that the subject wrote and no control ends with, or nil.
@@ -321,6 +332,8 @@ func adviseOnRest(e *Evidence, deciding *model.Step) string {
 	switch f := e.Finding; {
 	case f.AfterFault:
 		return "make every step resumable: decide from what exists, not from what this pass has done so far."
+	case f.Kind == terms.Unfinished && f.Step != nil && f.Step.Verb == terms.Create && f.Step.Status == http.StatusConflict:
+		return fmt.Sprintf("the name of %s is taken by an object that the subject does not take for its own. Read that one by name, and adopt it, remove it or report the clash.", f.Step.Object)
 	case f.Kind == terms.Unfinished && f.Step != nil && f.Step.Writes() && !f.Step.OK():
 		return "when a call is refused, read again and go on from what exists; do not drop the error, or send the same again."
 	case e.Unchecked:

@@ -25,6 +25,8 @@ func (t *teller) disruptions(e *Evidence) (text string) {
 			}
 		case kind == terms.MoveFailJob:
 			text += fmt.Sprintf("\nThe pods of %s exit with an error here, until the Job fails.", d.Move.Target)
+		case d.Move.Variant == model.MissedStep:
+			text += fmt.Sprintf("\nThe subject never sees what the user's step %q leaves, as it is busy or down until the next is made.", t.text(t.UserSteps[len(t.UserSteps)-2].Name))
 		case step == nil:
 		case d.Move.Variant == model.Late:
 			text += fmt.Sprintf("\n%s is not there until step %d: users apply files in any order.", d.Move.Target, step.Number)

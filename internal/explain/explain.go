@@ -47,6 +47,12 @@ func titleOf(e *Evidence) string {
 	if f.Ground == check.Ending && e.Run.Ending == model.Hung {
 		return "waits for ever"
 	}
+	if f.Ground == check.Order && e.Run.Schedule.HasVariant(model.MissedStep) {
+		return "ends otherwise if it misses one of two edits"
+	}
+	if f.Kind == terms.LostWrite && f.ownWriteUndone() != nil {
+		return "undid its own change"
+	}
 	if f.Dropped {
 		return "dropped an error and left its work unfinished"
 	}
@@ -102,7 +108,7 @@ func (t *teller) explain(e *Evidence, deciding *model.Step) string {
 		if f.Step.Landed {
 			return fmt.Sprintf("%s had timed out, and landed after the writes that followed it. %s, %s would have ended with %s.", step, otherwise(f), f.Ref, t.describe(f, true))
 		}
-		return fmt.Sprintf("%s%s undid the %s's change. %s, %s would have ended with %s.", step, basedOn(deciding), t.otherWriter(), otherwise(f), f.Ref, t.describe(f, true))
+		return fmt.Sprintf("%s%s undid %s. %s, %s would have ended with %s.", step, basedOn(deciding), undone(f), otherwise(f), f.Ref, t.describe(f, true))
 	case terms.WroteReplacement:
 		return fmt.Sprintf("%s%s landed on uid %s, which the subject had never been shown.", step, t.meantFor(f, deciding), t.victim(f))
 	case terms.Resurrected:
@@ -187,11 +193,14 @@ func (t *teller) meantFor(f *Finding, deciding *model.Step) string {
 	return basedOn(deciding)
 }
 
-func (t *teller) otherWriter() string {
-	if len(t.Moves) == 0 {
-		return "other writer"
+func undone(f *Finding) string {
+	switch c := f.Comparison; {
+	case f.ownWriteUndone() != nil:
+		return fmt.Sprintf("the subject's own write of step %d", c.Undone.Number)
+	case c.Undone.BySubject():
+		return "the other writer's change"
 	}
-	return "rival"
+	return "the rival's change"
 }
 
 func basedOn(deciding *model.Step) string {

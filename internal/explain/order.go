@@ -24,6 +24,9 @@ func (t *teller) explainOrder(f *Finding) string {
 	default:
 		here, usually = "up deleted, or made again", "as it was"
 	}
+	if t.Schedule.HasVariant(model.MissedStep) {
+		return fmt.Sprintf("%s ends %s. If the subject acts on each edit, it ends %s. Either end may be the wrong one.", f.Ref, here, usually)
+	}
 	return fmt.Sprintf("Here %s goes later than usual, and %s ends %s. In the usual order it ends %s. A cluster can have either order, and either end may be the wrong one.",
 		t.deferredWork(f.Control.History), f.Ref, here, usually)
 }
@@ -55,8 +58,11 @@ func (f *Finding) Takes(schedule model.Schedule) terms.Takes {
 }
 
 func adviseOnOrder(e *Evidence, _ *model.Step) string {
-	if e.Finding.Kind != terms.OrderDependent {
+	switch {
+	case e.Finding.Kind != terms.OrderDependent:
 		return ""
+	case e.Run.Schedule.HasVariant(model.MissedStep):
+		return "no controller is sure to see each version of an object. Act on the latest alone, and refuse a change that is not allowed in a webhook or a validation rule, which does see each."
 	}
 	return "have each reconcile decide from what is stored, whatever ran before it: give each field one writer, or wait for what it needs and look again when that changes."
 }

@@ -96,11 +96,11 @@ func Tell(e *Evidence) reports.Finding {
 	t.whole = e.Whole
 	told := reports.Finding{
 		Kind: f.Kind, LegacyID: f.legacyID(), Title: titleOf(e), Object: f.Ref, NoRace: e.NoRace, Allowed: f.Allowed,
-		Takes: f.Takes(e.Run.Schedule), Loses: f.Loses(),
+		Takes: f.Takes(e.Run.Schedule), Loses: f.Loses(), OnOwnObjects: onOwnObjects(e.Run.History),
 	}
 	deciding := Deciding(e.Run.History, f)
 	wrote, read := stateInBetween(e)
-	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check && f.Ground != check.Order, wrote, read, deciding, f.Missed, f.Step)
+	told.Steps = t.steps(f.Ref, !f.isLeftOver() && f.Ground != check.Check && f.Ground != check.Order, wrote, read, f.ownWriteUndone(), deciding, f.Missed, f.Step)
 	if f.Step != nil {
 		told.Damaging = f.Step.Number
 	}
@@ -110,7 +110,7 @@ func Tell(e *Evidence) reports.Finding {
 	if f.Control != nil {
 		told.Control = &reports.Control{Name: f.Control.Name, Steps: t.of(f.Control.History).steps(f.Ref, false)}
 	}
-	crashed := f.Kind != terms.Panicked && (h.Schedule.Has(terms.MoveCrash) || h.Schedule.HasVariant(model.AfterRestart))
+	crashed := f.Kind != terms.Panicked && (h.Schedule.Has(terms.MoveCrash) || h.Schedule.HasVariant(model.AfterRestart) || h.Schedule.HasVariant(model.MissedStep))
 	for _, attempt := range e.Run.Attempts[:min(len(e.Run.Attempts), maxAttempts)] {
 		if (attempt.Err == nil || crashed) && f.Step != nil && f.Step.Resident {
 			// A controller's log is mostly its start.
@@ -146,6 +146,14 @@ func InHelper(h *model.History, f *Finding) bool {
 	})
 }
 
+// onOwnObjects reports whether the run takes a rival, and that touches only what the subject made.
+func onOwnObjects(h *model.History) bool {
+	return h.Schedule.Takes().Compare(terms.TakesEdit) >= 0 && !slices.ContainsFunc(h.Moves, func(move model.Played) bool {
+		o := h.FirstUnder(move.Target)
+		return o == nil || h.OriginOf(o).Actor != terms.Subject
+	})
+}
+
 // Loses says what the finding costs.
 func (f *Finding) Loses() terms.Loses {
 	worst := f.ownLoss()
@@ -168,10 +176,18 @@ func (f *Finding) ownLoss() terms.Loses {
 		return terms.LosesStatus
 	case len(f.Fields) == 0:
 		return terms.LosesObject
-	case f.Kind == terms.LostWrite, f.Kind == terms.BrokeContract, slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return !ownMarks(d) }):
+	case f.Kind == terms.LostWrite && f.ownWriteUndone() == nil, f.Kind == terms.BrokeContract, slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return !ownMarks(d) }):
 		return terms.LosesData
 	}
 	return terms.LosesStatus
+}
+
+// ownWriteUndone returns the write that was lost, if it is the same subject's.
+func (f *Finding) ownWriteUndone() *model.Step {
+	if c := f.Comparison; c != nil && c.Undone != nil && c.Undone.BySubject() && c.Undone.Subject == f.Step.Subject {
+		return c.Undone
+	}
+	return nil
 }
 
 // Intrusion returns the note for a write to a stranger's object that is no race. It is empty for

@@ -3,6 +3,7 @@ package fieldpath
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Get returns the value at p.
@@ -96,7 +97,7 @@ func Entries(list []any) []Segment {
 	count := make(map[Segment]int, len(list))
 	for i, entry := range list {
 		fields, _ := entry.(map[string]any)
-		for _, name := range keyFields {
+		for _, name := range keysOf(fields) {
 			if key, ok := keyText(fields[name]); ok {
 				segments[i] = Segment{Type: Keyed, Name: name, Value: key}
 				count[segments[i]]++
@@ -110,6 +111,20 @@ func Entries(list []any) []Segment {
 		}
 	}
 	return segments
+}
+
+// keysOf adds a field such as nodeName, if the entry has just one of the sort.
+func keysOf(entry map[string]any) []string {
+	var named []string
+	for field := range entry {
+		if strings.HasSuffix(field, "Name") {
+			named = append(named, field)
+		}
+	}
+	if len(named) != 1 {
+		return keyFields
+	}
+	return append(slices.Clip(keyFields), named[0])
 }
 
 func keyText(value any) (string, bool) {

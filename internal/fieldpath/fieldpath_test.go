@@ -94,3 +94,14 @@ func FuzzParse(f *testing.F) {
 		path.Remove(object)
 	})
 }
+
+func TestAnEntryGoesByItsOneName(t *testing.T) {
+	entries := Entries([]any{
+		map[string]any{"nodeName": "a", "ready": true},
+		map[string]any{"nodeName": "b", "podName": "c"},
+		map[string]any{"nodeName": "d", "type": "e"},
+	})
+	if entries[0].Name != "nodeName" || entries[1].Type != Entry || entries[2].Name != "type" {
+		t.Errorf("got %+v", entries)
+	}
+}

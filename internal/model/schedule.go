@@ -30,6 +30,8 @@ const (
 	Midway = "midway"
 	// AfterRestart is a stale read by a controller that has started again, and whose cache begins at an earlier step of the user's.
 	AfterRestart = "after a restart"
+	// MissedStep is a stale read by a controller that sees the user's last two edits only once both are made.
+	MissedStep = "misses a step"
 	// AtStart defers a whole line of work, before its first call. That gives another serial order.
 	AtStart = "at its start"
 	// Slow is a collector that takes one step at a turn from then on.

@@ -98,6 +98,8 @@ func (g *gaps) classOf(c model.Candidate) (gap class, matters bool) {
 	case move.Variant == model.AfterRestart:
 		// A cache that begins still earlier passes through the same states.
 		return classFrom(g.UserSteps), move.Count >= len(g.UserSteps)-1
+	case move.Variant == model.MissedStep:
+		return classFrom(g.UserSteps), true
 	case move.Variant == model.RetryAfter:
 		return classFrom(kube.KindOf(c.Step.Object)), true
 	case move.Kind == terms.MoveCrash:

@@ -101,11 +101,14 @@ func makeCollection(s *Sim, m scheduledMove) error {
 }
 
 func makeStaleRead(s *Sim, m scheduledMove) error {
-	if m.Variant == model.AfterRestart {
-		return makeStaleStart(s, m)
-	}
 	q := m.before.request
-	if q == nil {
+	switch {
+	case m.Variant == model.AfterRestart:
+		return makeStaleStart(s, m)
+	case m.Variant == model.MissedStep && s.LastTwoEdits() != nil:
+		// That was done along with those steps.
+		return nil
+	case q == nil:
 		return errMisplaced
 	}
 	s.calls.alter(q)

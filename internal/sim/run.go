@@ -54,7 +54,7 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 
 func (w *Worker) run(ctx context.Context, world *World, plan Plan, careful, locks bool) (*Run, error) {
 	var from *checkpoint
-	if plan.Resumed && world.late == nil {
+	if plan.Resumed && world.late == nil && !plan.Schedule.HasVariant(model.MissedStep) {
 		var err error
 		if from, err = w.checkpointOf(ctx, world, plan.Podless); err != nil {
 			return nil, err
@@ -138,7 +138,7 @@ func (s *Sim) race() {
 		s.subjects.all = append(s.subjects.all, s.subjects.newMember(gate.Caller{Actor: terms.Subject, Name: declared.Name}, declared, attempts))
 		names = append(names, declared.Name)
 	}
-	for n := len(s.UserSteps); n < len(s.world.Steps); n++ {
+	for n := len(s.UserSteps); n < len(s.world.Steps); n = len(s.UserSteps) {
 		if s.unraced(s.subjects.all); !s.going() || s.subjects.judgeEndings() != model.Finished {
 			s.stopBeforeRace()
 			return
@@ -147,7 +147,12 @@ func (s *Sim) race() {
 			s.keepCheckpoint()
 			return
 		}
-		if s.userStep(n); s.failure != nil {
+		if n == len(s.world.Steps)-2 && s.Schedule.HasVariant(model.MissedStep) {
+			s.missSteps()
+		} else {
+			s.userStep(n)
+		}
+		if s.failure != nil || s.result.Unplayed != nil {
 			s.stopBeforeRace()
 			return
 		}

@@ -12,7 +12,7 @@ import (
 // finder derives one family of moves for a gap.
 type finder func(*model.Scenario, *model.History, model.Opening) []model.Move
 
-var finders = []finder{failures, lags, staleStarts, collections, shuffles, deferrals, lateInformers, relists}
+var finders = []finder{failures, lags, staleStarts, missedSteps, collections, shuffles, deferrals, lateInformers, relists}
 
 // Derive returns what could happen in the openings of a run.
 func Derive(scenario *model.Scenario, run *model.History, openings []model.Opening) []model.Candidate {

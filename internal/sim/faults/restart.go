@@ -30,3 +30,12 @@ func staleStarts(scenario *model.Scenario, run *model.History, opening model.Ope
 	}
 	return found
 }
+
+// missedSteps has a controller miss the first of two edits, as any does that is busy or down at the time.
+func missedSteps(scenario *model.Scenario, run *model.History, opening model.Opening) []model.Move {
+	if !scenario.StaleReads || opening.Gap != (model.Gap{}) || len(run.Schedule) > 0 || run.LastTwoEdits() == nil ||
+		run.Last(func(s *model.Step) bool { return s.Resident }) == nil {
+		return nil
+	}
+	return []model.Move{{Kind: terms.MoveStaleRead, Variant: model.MissedStep}}
+}

@@ -159,6 +159,39 @@ func TestWhatOnlyARestartAddsToAStatusMayBeRight(t *testing.T) {
 	wantWords(t, onlyFinding(t, result, reports.Unfinished).Fix.Advice, "sets status.message", "it is the undisturbed run that lacks it")
 }
 
+func TestAGuardThatOnlyPreventsTheHarmIsNotCalledChecked(t *testing.T) {
+	result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveListAdd), Subject: func(ctx context.Context, env *harness.Env) error {
+		web := &corev1.ConfigMap{}
+		if err := env.Client.Get(ctx, webKey, web); err != nil {
+			return err
+		}
+		patch := client.MergeFrom(web.DeepCopy())
+		controllerutil.AddFinalizer(web, "example.com/mine")
+		if env.Client.Patch(ctx, web, patch) == nil {
+			_ = env.Client.Create(ctx, configMap("child"))
+		} else {
+			_ = env.Client.Create(ctx, &corev1.Secret{ObjectMeta: metaOf("failure")})
+		}
+		return nil
+	}})
+	fix := onlyFinding(t, result, reports.LostWrite).Fix
+	if wantWords(t, fix.Advice, "send the resourceVersion", "then ends as unfinished"); fix.Guard != "" {
+		t.Errorf("it claims that the schedule passes:\n%s", result)
+	}
+}
+
+func TestAWrongLabelOnABuiltInObjectIsMoreThanAMark(t *testing.T) {
+	for part, want := range map[string]reports.Loses{"labels": reports.LosesData, "annotations": reports.LosesStatus} {
+		result := explore(t, harness.Scenario{Given: given(configMap("web")), Faults: true, OnlyMoves: movesOf(reports.MoveServerError), Subject: func(ctx context.Context, env *harness.Env) error {
+			_ = env.Client.Patch(ctx, configMap("web"), client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"`+part+`": {"a": "b"}}}`)))
+			return nil
+		}})
+		if f := onlyFinding(t, result, reports.Unfinished); f.Loses != want {
+			t.Errorf("wrong %s lose %q", part, f.Loses)
+		}
+	}
+}
+
 func TestANameThatIsTakenIsNoDroppedError(t *testing.T) {
 	result := explore(t, harness.Scenario{Given: given(configMap("web")), Faults: true, OnlyMoves: movesOf(reports.MoveLostReply), Subject: func(ctx context.Context, env *harness.Env) error {
 		return env.Client.Create(ctx, configMap("child"))

@@ -36,7 +36,11 @@ func fixFor(e *Evidence, deciding *model.Step) reports.Fix {
 	for _, other := range e.AlsoGuarded {
 		advice += fmt.Sprintf(" The %s needs the same.", callAt(other))
 	}
-	return reports.Fix{Guard: e.Guard, Go: codeFor(e.Guard, f.Step), Advice: advice + caveatOnStatus(e.Guard, f.Step)}
+	fix := reports.Fix{Guard: e.Guard, Go: codeFor(e.Guard, f.Step), Advice: advice + caveatOnStatus(e.Guard, f.Step)}
+	if e.Remains != "" {
+		fix.Guard, fix.Advice = "", fix.Advice+fmt.Sprintf(" That prevents this harm, but with no other change the schedule then ends as %s.", e.Remains)
+	}
+	return fix
 }
 
 // caveatOnStatus is for a merge patch or an apply of a status. The guard was tried on one kind, and the same line may write others.

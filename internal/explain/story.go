@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/racer/racer/internal/check"
 	"github.com/racer/racer/internal/fieldpath"
@@ -23,6 +24,8 @@ type Evidence struct {
 	// Guard is the weakest guard with which the schedule passed. Unchecked is set if none was tried.
 	Guard     terms.Guard
 	Unchecked bool
+	// Remains is set if the guard only prevents the harm, and the schedule then shows a finding of this kind.
+	Remains terms.Kind
 	// AlsoGuarded are further calls that needed the guard for that.
 	AlsoGuarded []*model.Step
 	// Secrets must be hidden even if the run does not hold them.
@@ -165,7 +168,9 @@ func (f *Finding) Loses() terms.Loses {
 
 func (f *Finding) ownLoss() terms.Loses {
 	ownMarks := func(d fieldpath.Difference) bool {
-		return d.Path.Below("status") || d.Path.Below("metadata") && f.Kind != terms.LostWrite
+		// Others select a built-in object by its labels.
+		selected := d.Path.Below("metadata", "labels") && scheme.Scheme.IsGroupRegistered(f.Ref.Group)
+		return d.Path.Below("status") || d.Path.Below("metadata") && f.Kind != terms.LostWrite && !selected
 	}
 	switch {
 	case f.Kind == terms.DeletedReplacement, f.Kind == terms.DeletedUnowned, f.Kind == terms.Resurrected:

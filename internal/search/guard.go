@@ -27,20 +27,32 @@ func (s *search) findGuard(ctx context.Context, found *evidence, cause explain.C
 	if s.budget.leavesLessThan(confirmingRuns) {
 		return errors.New("no time is left")
 	}
-	helped := make([][]*model.Step, len(guards))
+	helped := make([]help, len(guards))
 	err := s.runner.Each(len(guards), func(i int) (err error) {
 		helped[i], err = s.tryGuard(ctx, found, cause, guards[i])
 		return err
 	})
-	if i := slices.IndexFunc(helped, func(calls []*model.Step) bool { return calls != nil }); i >= 0 {
-		found.Guard, found.AlsoGuarded = guards[i], helped[i][1:]
+	i := slices.IndexFunc(helped, func(h help) bool { return h.calls != nil && h.remains == "" })
+	if i < 0 {
+		i = slices.IndexFunc(helped, func(h help) bool { return h.calls != nil })
+	}
+	if i >= 0 {
+		found.Guard, found.AlsoGuarded, found.Remains = guards[i], helped[i].calls[1:], helped[i].remains
 	}
 	return err
 }
 
-// tryGuard returns the calls that need the guard for the schedule to pass, or nil if that does not help.
+// help is the calls that need a guard, and the work that is left undone even then.
+type help struct {
+	calls   []*model.Step
+	remains terms.Kind
+}
+
+func isUndone(f explain.Finding) bool { return f.Kind == terms.Unfinished || f.Kind == terms.NotWoken }
+
+// tryGuard returns no calls if the guard does not help.
 // Where the harm only moves on to another call, that one is guarded too.
-func (s *search) tryGuard(ctx context.Context, found *evidence, cause explain.Cause, kind terms.Guard) ([]*model.Step, error) {
+func (s *search) tryGuard(ctx context.Context, found *evidence, cause explain.Cause, kind terms.Guard) (help, error) {
 	var (
 		steps []*model.Step
 		calls []sim.GuardedCall
@@ -50,36 +62,40 @@ func (s *search) tryGuard(ctx context.Context, found *evidence, cause explain.Ca
 	guarded := func(plan model.Schedule) (*sim.Run, error) {
 		return source.run(sim.Plan{Schedule: plan, Guard: &sim.Guard{Kind: kind, Calls: slices.Clone(calls)}, Mode: found.mode})
 	}
-	for h, f := found.Run.History, found.Finding; len(calls) < mostGuardedCalls && explain.Guardable(h, f); {
-		if slices.ContainsFunc(steps, func(step *model.Step) bool {
-			return step.Alike() == f.Step.Alike() && step.Site() == f.Step.Site()
-		}) {
-			break
-		}
+	isGuarded := func(f *explain.Finding) bool {
+		return slices.ContainsFunc(steps, func(step *model.Step) bool { return step.Alike() == f.Step.Alike() && step.Site() == f.Step.Site() })
+	}
+	for h, f := found.Run.History, found.Finding; len(calls) < mostGuardedCalls && explain.Guardable(h, f) && !isGuarded(f); {
 		steps, calls = append(steps, f.Step), append(calls, sim.GuardedCall{Damaging: f.Step.Gap, Site: f.Step.Site(), Deciding: explain.Deciding(h, f).Gap})
 		run, err := guarded(found.Run.Schedule)
 		if err != nil || !run.Guarded || run.Unplayed != nil || run.Ending > model.Failed {
-			return nil, err
+			return help{}, err
 		}
 		j, err := source.judge(run)
 		if err != nil {
-			return nil, err
+			return help{}, err
 		}
 		// Code that has never had a 409 from this call may well fail on it, or break a check by doing so.
 		i := slices.IndexFunc(j.findings, func(f explain.Finding) bool {
 			return f.Cause(run.History) == cause || f.Ground != check.Ending && f.Kind != terms.BrokeContract
 		})
+		var remains terms.Kind
 		if i >= 0 {
 			h, f = run.History, &j.findings[i]
-			continue
+			// Another flaw may leave work undone once the harm is out of the way.
+			harmless := !isUndone(*found.Finding) && !slices.ContainsFunc(j.findings, func(f explain.Finding) bool { return !isUndone(f) })
+			if !harmless || explain.Guardable(h, f) && !isGuarded(f) && len(calls) < mostGuardedCalls {
+				continue
+			}
+			remains = f.Kind
 		}
 		// A guard from too old a read is refused with no rival at all.
 		if run, err = guarded(nil); err != nil || conflicts(run) > conflicts(found.world.undisturbed) {
-			return nil, err
+			return help{}, err
 		}
-		return steps, nil
+		return help{steps, remains}, nil
 	}
-	return nil, nil
+	return help{}, nil
 }
 
 func conflicts(run *sim.Run) (n int) {

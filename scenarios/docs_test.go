@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-const catalogPage, trackRecord = "../docs/reference/catalog.md", "../docs/found.md"
+const catalogPage = "../docs/reference/catalog.md"
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -50,7 +50,7 @@ func TestTheCatalogsPageHasARowForEachStory(t *testing.T) {
 	}
 }
 
-func TestTheTrackRecordHasARowForEachUpstreamProject(t *testing.T) {
+func TestEachUpstreamProjectHasARowOfResults(t *testing.T) {
 	// That module cannot be imported here, so its names are read from its source.
 	files, err := filepath.Glob("upstream/*.go")
 	check(t, err)
@@ -58,22 +58,12 @@ func TestTheTrackRecordHasARowForEachUpstreamProject(t *testing.T) {
 	for _, file := range files {
 		projects = append(projects, captures(`named\("([a-z-]+)/`, read(t, file))...)
 	}
-	rows := captures("`racer-upstream run ([a-z-]+)`", read(t, trackRecord))
+	rows := captures("(?m)^\\| `([a-z-]+)/", read(t, "upstream/README.md"))
 	slices.Sort(projects)
 	slices.Sort(rows)
-	projects = slices.Compact(projects)
+	projects, rows = slices.Compact(projects), slices.Compact(rows)
 	if !slices.Equal(rows, projects) {
 		t.Errorf("there are rows for %v, and the projects %v", rows, projects)
-	}
-}
-
-func TestTheTrackRecordNamesScenarioFilesThatExist(t *testing.T) {
-	files := captures(`(examples/\S+\.yaml)`, read(t, trackRecord))
-	if len(files) == 0 {
-		t.Error("it names none")
-	}
-	for _, file := range files {
-		read(t, filepath.Join("..", file))
 	}
 }
 

@@ -42,18 +42,20 @@ func (p *Project) findInstall(t *tree) error {
 		return p.take(&candidate{paths: p.File.Install})
 	}
 	var all []*candidate
-	for rank, group := range p.candidates(t) {
+	groups := p.candidates(t)
+	for rank, group := range groups {
 		for i, c := range group {
 			group[i] = p.candidateAt(c.at, t)
 			p.read(group[i])
 		}
 		all = append(all, group...)
-		// What kubebuilder's projects deploy is the answer, even if it is broken.
-		if rank == 0 && len(group) == 1 && (group[0].err != nil || group[0].hasWorkload()) {
-			return p.takeOneOf(group, t)
-		}
 		if whole := filter(group, (*candidate).isWhole); len(whole) > 0 {
 			return p.takeOneOf(whole, t)
+		}
+		// What kubebuilder's projects deploy is the answer, even if it is broken. With no rules
+		// it may be a mere base, so it waits until the other kustomizations have been tried.
+		if usual := groups[0]; len(usual) == 1 && (usual[0].err != nil || usual[0].hasWorkload() && (usual[0].hasRules() || rank > 0)) {
+			return p.takeOneOf(usual, t)
 		}
 	}
 	partial := filter(all, func(c *candidate) bool { return c.hasWorkload() || c.hasRules() || c.hasCRDs() })

@@ -137,6 +137,14 @@ func TestTheManifests(t *testing.T) {
 	same(t, p.installedBy, []string{"config/default", "config/crd"})
 	same(t, p.Install.Operator.Name, "other")
 
+	kustomized["config/cluster/kustomization.yaml"] = "resources: [../default, rbac.yaml, crd.yaml]"
+	kustomized["config/cluster/rbac.yaml"], kustomized["config/cluster/crd.yaml"] = operatorRBAC, kustomized["config/crd/widgets.yaml"]
+	same(t, find(t, kustomized).installedBy, []string{"config/cluster"})
+
+	kustomized["config/default/kustomization.yaml"], kustomized["config/default/rbac.yaml"] = "resources: [a.yaml, rbac.yaml]", operatorRBAC
+	kustomized["config/cluster/kustomization.yaml"] = "resources: [../default, crd.yaml]"
+	same(t, find(t, kustomized).installedBy, []string{"config/default", "config/crd"})
+
 	p = find(t, files{"config/samples/w.yaml": "", "deploy/cr.yaml": object("Widget", "w", "replicas: 1"), "deploy/values.yaml": "a: b"})
 	same(t, p.LifeCycles[0].Name, "deploy/cr.yaml")
 }

@@ -132,6 +132,19 @@ func TestWorkersThatSleepWithALockGetAVerdict(t *testing.T) {
 	wantKinds(t, explore(t, scenario))
 }
 
+func TestWorkersThatMeetAtALockOnlyAfterARestartGetAVerdict(t *testing.T) {
+	var current atomic.Pointer[sync.Mutex]
+	scenario := controlling(controller.Options{MaxConcurrentReconciles: 2}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
+		turn := current.Load()
+		turn.Lock()
+		defer turn.Unlock()
+		return cmp.Or(c.List(ctx, &corev1.ServiceList{}), markSeen(ctx, c, o))
+	})
+	scenario.Change = func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, configMap("db")) }
+	scenario.OnlyMoves, scenario.Reset = movesOf(reports.MoveCrash), func() { current.Store(new(sync.Mutex)) }
+	wantKinds(t, explore(t, scenario))
+}
+
 func TestADeadlockUnderOneScheduleIsNamedAndTheSearchGoesOn(t *testing.T) {
 	scenario := controlling(controller.Options{}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
 		err := markSeen(ctx, c, o)
@@ -144,7 +157,7 @@ func TestADeadlockUnderOneScheduleIsNamedAndTheSearchGoesOn(t *testing.T) {
 	})
 	scenario.OnlyMoves = movesOf(reports.MoveDelete, reports.MoveCrash)
 	result := explore(t, scenario, byDefault)
-	if wantInconclusive(t, result, "[delete ConfigMap default/web] before UPDATE", "deadlock"); result.Coverage.Depth != 1 {
+	if wantInconclusive(t, result, "[delete ConfigMap default/web] before UPDATE", "sync.Mutex.Lock in ", "TestADeadlockUnderOneSchedule", "deadlock"); result.Coverage.Depth != 1 {
 		t.Errorf("want the other schedules tried:\n%s", result)
 	}
 }

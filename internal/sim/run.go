@@ -23,10 +23,10 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 	if err != nil {
 		return nil, err
 	}
-	careful, locks := habits.Careful() || !habits.Known, habits.Locks
+	locks := habits.Locks
 	for {
-		stalled := w.stalled
-		run, err := w.run(ctx, world, plan, careful, locks)
+		careful, stalled := habits.Careful(), w.stalled
+		run, err := w.run(ctx, world, plan, careful || !habits.Known, locks)
 		frozen, _ := errors.AsType[*clock.FrozenError](err)
 		code, _ := errors.AsType[*CodeError](err)
 		switch {
@@ -34,8 +34,8 @@ func (w *Worker) Run(ctx context.Context, world *World, plan Plan) (*Run, error)
 			// A process may only have looked quiet before the user's step.
 			plan.patient = true
 		case errors.Is(err, clock.ErrLocked) && !careful:
+			// Even a first run stops taking care when it restarts subjects that have needed none.
 			habits.TakeCare()
-			careful = true
 		case errors.Is(err, clock.ErrLocked) && !stalled:
 			w.stalled = true
 		case frozen != nil && frozen.ByLock && !locks:

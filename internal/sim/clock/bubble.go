@@ -134,9 +134,9 @@ func (b *Bubble) await(order func()) error {
 		case <-timer.C:
 		}
 		stuck++
-		looked, pause := time.Now(), suspicion
+		looked, pause, back := time.Now(), suspicion, b.away.back.Load()
 		members := b.members()
-		if b.away.any() || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
+		if b.away.left.Load() != back || holdsClock(members) == nil || slices.ContainsFunc(members, func(g goroutine) bool { return !g.blocked() }) {
 			// A dump of thousands of goroutines must not take the time of those that are busy.
 			stuck, pause = 0, max(suspicion, 10*time.Since(looked))
 		}
@@ -144,7 +144,7 @@ func (b *Bubble) await(order func()) error {
 	}
 	b.lost = true
 	if holder := holdsClock(b.members()); holder != nil {
-		return fmt.Errorf("%w (%s, started by %s)", ErrLocked, holder.state, holder.creator)
+		return fmt.Errorf("%w (%s)", ErrLocked, holder.waiting())
 	}
 	return ErrLocked
 }
@@ -227,7 +227,7 @@ func (b *Bubble) Wait(limit time.Duration) (passed time.Duration, err error) {
 		// Only a goroutine outside the bubble could still open a lock, and it would not hold that for long.
 		locked := !slices.ContainsFunc(members, func(g goroutine) bool { return !g.durable() && !g.locked() })
 		if looks++; locked && looks > lockLooks || time.Since(began) > socketLimit {
-			return 0, &FrozenError{Goroutine: holder.state + ", started by " + holder.creator, ByLock: locked}
+			return 0, &FrozenError{Goroutine: holder.waiting(), ByLock: locked}
 		}
 	}
 	var elapsed atomic.Int64

@@ -16,8 +16,6 @@ import (
 type goroutine struct {
 	id, parent, bubble int
 	state              string
-	// creator is the function that started it.
-	creator string
 }
 
 var dumps = sync.Pool{New: func() any { return new(make([]byte, 128<<10)) }}
@@ -50,7 +48,7 @@ func eachTraceback(visit func(entry []byte)) {
 	}
 }
 
-// self returns the calling goroutine, without its creator.
+// self returns the calling goroutine, without its parent.
 func self() goroutine {
 	var header [128]byte
 	return parse(header[:runtime.Stack(header[:], false)])
@@ -70,8 +68,8 @@ func parse(entry []byte) (g goroutine) {
 	}
 	if i := bytes.LastIndex(entry, []byte("\ncreated by ")); i >= 0 {
 		line, _, _ := bytes.Cut(entry[i+len("\ncreated by "):], []byte("\n"))
-		creator, parent, _ := strings.Cut(string(line), " in goroutine ")
-		g.creator, g.parent = creator, leadingNumber(parent)
+		_, parent, _ := strings.Cut(string(line), " in goroutine ")
+		g.parent = leadingNumber(parent)
 	}
 	return g
 }
@@ -93,6 +91,16 @@ func (g goroutine) blocked() bool {
 
 // durable reports whether only its own bubble can wake the goroutine, so that it does not hold the clock.
 func (g goroutine) durable() bool { return strings.Contains(g.state, "(durable)") }
+
+// waiting says what it waits for, and in which function outside Go's own library.
+func (g goroutine) waiting() string {
+	for _, function := range functionsIn(strings.Split(Traceback(g.id), "\n")) {
+		if host, _, imported := strings.Cut(function, "/"); imported && strings.Contains(host, ".") || strings.HasPrefix(function, "main.") {
+			return g.state + " in " + function
+		}
+	}
+	return g.state
+}
 
 // computeLimit is how long a goroutine may compute before the run is given up, and socketLimit how long it may wait for a socket.
 const computeLimit, socketLimit = time.Minute, 2 * time.Second
@@ -118,8 +126,6 @@ func functionsIn(traceback []string) (functions []string) {
 
 // absences counts the times that a goroutine has left the clock for racer's own work, during which it only looks blocked.
 type absences struct{ left, back atomic.Int64 }
-
-func (a *absences) any() bool { return a.back.Load() != a.left.Load() }
 
 // awaitRest takes dumps until all the members are blocked, and returns the last.
 func awaitRest(members func() []goroutine, away *absences) ([]goroutine, error) {

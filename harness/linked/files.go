@@ -2,6 +2,7 @@ package linked
 
 import (
 	"context"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -24,6 +25,8 @@ func NewWatcher() (*fsnotify.Watcher, error) {
 	watcher.Events, watcher.Errors = events, errs
 	context.AfterFunc(p.Context, func() {
 		p.Session().InRealTime(func() { _ = watcher.Close() }) // Nobody is left to tell.
+		// A loop that does not expect closed channels would spin, so the manager gets to stop it first.
+		time.Sleep(time.Second)
 		close(events)
 		close(errs)
 	})

@@ -67,6 +67,7 @@ func (m Mask) Learn(a, b *History) Mask {
 		m.varying = map[kube.Ref][]variation{}
 	}
 	m.unstable = append(slices.Clip(m.unstable), LearnNames(a, b)...)
+	cutOff := a.cutOff() || b.cutOff()
 	for _, ref := range a.Changed() {
 		statesA, statesB := a.States(ref), b.States(ref)
 		family, _ := Family(ref)
@@ -81,13 +82,21 @@ func (m Mask) Learn(a, b *History) Mask {
 			for _, d := range fieldpath.Diff(leavesA, leavesB) {
 				// Two writers that swap places give other values on the way, and the same in the end.
 				settles := endA[d.Name].Value != "" && endA[d.Name].Value == endB[d.Name].Value
-				if !settles && !m.Varying(ref, d.Path) {
+				// Runs that go round a cycle can be cut off at different points of it.
+				if !settles && !m.Varying(ref, d.Path) && (!cutOff || !b.held(ref, d.Name, d.Before) || !a.held(ref, d.Name, d.After)) {
 					m.varying[family] = append(slices.Clip(m.varying[family]), variationOf(d, leavesA, leavesB))
 				}
 			}
 		}
 	}
 	return m
+}
+
+func (h *History) cutOff() bool { return h.Ending == Looped || h.Ending == Unsettled }
+
+// held reports whether a change left the field with that value.
+func (h *History) held(ref kube.Ref, field, value string) bool {
+	return slices.ContainsFunc(h.States(ref), func(o *kube.Object) bool { return o != nil && Content(o, h.StableText)[field].Value == value })
 }
 
 // Varying reports whether the field differs from run to run by itself.

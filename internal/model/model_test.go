@@ -77,6 +77,25 @@ func TestOneRandomKeyDoesNotHideTheRestOfItsMap(t *testing.T) {
 	}
 }
 
+func TestWhereACycleIsCutOffDoesNotMaskItsField(t *testing.T) {
+	run := func(ending model.Ending, first, second string) *model.History {
+		return mt.Script{mt.Create("web", size(first)), mt.Patch("web", size(second)), mt.Patch("web", size(first)), mt.Ends(ending)}.Play()
+	}
+	for name, c := range map[string]struct {
+		a, b   *model.History
+		masked bool
+	}{
+		"a fight":                {run(model.Unsettled, "large", "tiny"), run(model.Unsettled, "tiny", "large"), false},
+		"a loop":                 {run(model.Looped, "large", "tiny"), run(model.Looped, "tiny", "large"), false},
+		"a new value every pass": {run(model.Unsettled, "a", "b"), run(model.Unsettled, "c", "d"), true},
+		"either end":             {run(model.Finished, "large", "tiny"), run(model.Finished, "tiny", "large"), true},
+	} {
+		if got := (model.Mask{}).Learn(c.a, c.b).Varying(mt.Ref("web"), mt.Path("data.size")); got != c.masked {
+			t.Errorf("%s: masked: %t", name, got)
+		}
+	}
+}
+
 func TestTimesAreMaskedAndOtherNumbersAreNot(t *testing.T) {
 	now := time.Now()
 	for text, want := range map[string]string{

@@ -136,6 +136,8 @@ func TestAControllerThatSeesEachEditMayKeepAHistory(t *testing.T) {
 
 func TestAnEditThatWaitsForTheControllerIsNotMadeBeforeIt(t *testing.T) {
 	scenario := growing(func(web *corev1.ConfigMap) { web.Data["members"] = max(web.Data["members"], web.Data["size"]) })
+	// With streamed lists, the edit that cannot be made is the only stale read.
+	scenario.OnlyMoves = movesOf(reports.MoveStaleRead, reports.MoveServerError)
 	resize := scenario.Steps[1].Do
 	scenario.Steps[1].Do = func(ctx context.Context, env *harness.Env) error {
 		web := &corev1.ConfigMap{}

@@ -66,8 +66,8 @@ func (k *timekeeper) offer(enabled []Action) []Action {
 
 func (k *timekeeper) shortPause(limit time.Duration) {
 	err := k.pause(limit)
-	if frozen, ok := errors.AsType[*clock.FrozenError](err); ok && frozen.ByLock && len(k.deferred.requests) > 0 {
-		// Whoever was to overtake a call waits for that call's lock.
+	if frozen, ok := errors.AsType[*clock.FrozenError](err); ok && frozen.ByLock && len(k.calls.parked) > 0 {
+		// The lock may be that of a call which is deferred or polls, so the moment is not to be had.
 		k.idle, err = limit, nil
 	}
 	k.fail(err)

@@ -128,9 +128,11 @@ func (s *shelf) given(d *draft, own []manifest.Object) ([]manifest.Object, error
 	if err := manifest.Validate(objects[len(own):], nil, nil); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(slices.Concat(objects, d.created), func(o manifest.Object) bool { return o.GetKind() == "Node" }) {
-		for _, node := range s.nodesFor(d.group) {
-			add(node)
+	// What the project or the user has of a kind takes the place of what any cluster would have.
+	made := slices.Concat(s.Install.Objects, objects, d.created)
+	for _, usual := range slices.Concat(s.nodesFor(d.group), s.storageClassesFor(d.group)) {
+		if !slices.ContainsFunc(made, func(o manifest.Object) bool { return o.GetKind() == usual.GetKind() }) {
+			add(usual)
 		}
 	}
 	users := slices.Concat(objects, d.created)

@@ -172,3 +172,33 @@ func TestAnOperatorThatWritesNodesGetsThoseThatItsSampleAsksFor(t *testing.T) {
 	same(t, nodes("list", "nodeName: one", ""), nil)
 	same(t, nodes("patch", "nodeName: one", "version: 1\ngiven: [{apiVersion: v1, kind: Node, metadata: {name: mine}}]"), []string{"mine"})
 }
+
+func TestAnOperatorThatLooksForAStorageClassGetsOne(t *testing.T) {
+	classes := func(resource, spec, settings string) (given []string) {
+		p := find(t, files{
+			"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", spec), "racer.yaml": settings,
+			"deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-admin}, rules: [{apiGroups: ['*'], resources: [" + resource + "], verbs: [list]}]}",
+		})
+		for _, o := range p.LifeCycles[0].Given {
+			given = append(given, o.GetName()+" "+o.GetAnnotations()["storageclass.kubernetes.io/is-default-class"])
+		}
+		return given
+	}
+	same(t, classes("storageclasses", "size: 1", ""), []string{"standard true"})
+	same(t, classes("storageclasses", "{data: {storageClassName: fast}, logs: {storageClass: slow}}", ""), []string{"fast true", "slow "})
+	same(t, classes("'*'", "storageClassName: fast", ""), nil)
+	same(t, classes("storageclasses", "size: 1", "version: 1\ngiven: [{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: mine}, provisioner: a}]"), []string{"mine "})
+}
+
+func TestAFieldMayNameABuiltInKindByAnyOfItsWords(t *testing.T) {
+	p := find(t, files{
+		"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", "{customConfig: a, pvcName: b, title: c}"),
+		"config/samples/others.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: b}}\n---\n" +
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}",
+	})
+	var given []string
+	for _, o := range p.LifeCycles[0].Given {
+		given = append(given, o.GetName())
+	}
+	same(t, given, []string{"a", "b"})
+}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/racer/racer/internal/input/install"
 	"github.com/racer/racer/internal/input/manifest"
@@ -22,20 +21,11 @@ func (p *Project) nodesFor(group []*sample) (nodes []manifest.Object) {
 	if len(group) == 0 || !slices.ContainsFunc(p.operator().Rules, writesNodes) {
 		return nil
 	}
-	var names []string
 	labels := map[string]string{}
 	for _, one := range group {
-		for _, r := range referencesIn(one.Unstructured) {
-			if (r.kind == "Node" || namesNode.MatchString(r.field)) && len(validation.IsDNS1123Subdomain(r.name)) == 0 && !slices.Contains(names, r.name) {
-				names = append(names, r.name)
-			}
-		}
 		maps.Copy(labels, selectedLabels(one.Unstructured))
 	}
-	if len(names) == 0 {
-		names = []string{workloads.NodeName}
-	}
-	for _, name := range names {
+	for _, name := range namesIn(group, "Node", namesNode, workloads.NodeName) {
 		nodes = append(nodes, manifest.Object{Unstructured: workloads.Node(name, labels), Origin: group[0].Origin})
 	}
 	return nodes

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/racer/racer/internal/kube"
 )
 
@@ -46,7 +48,39 @@ func referencesIn(o *kube.Object) (found []reference) {
 	return found
 }
 
-var lastWord = regexp.MustCompile(`[A-Z]*[^A-Z]*$`)
+// namesIn returns the names that the samples give to objects of a kind, or else the usual one.
+func namesIn(group []*sample, kind string, field *regexp.Regexp, usual string) (names []string) {
+	for _, one := range group {
+		for _, r := range referencesIn(one.Unstructured) {
+			if (r.kind == kind || field.MatchString(r.field)) && len(validation.IsDNS1123Subdomain(r.name)) == 0 && !slices.Contains(names, r.name) {
+				names = append(names, r.name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return []string{usual}
+	}
+	return names
+}
+
+var word = regexp.MustCompile(`[A-Z]+[^A-Z]*`)
+
+// wordsFor returns what a field for that kind may be named after. A project's kinds share their first words,
+// but customConfig or pvcName can mean only one built-in kind.
+func wordsFor(kind string, ownKind bool) []string {
+	words, initials := word.FindAllString(kind, -1), ""
+	for i, one := range words {
+		words[i] = strings.ToLower(one)
+		initials += words[i][:1]
+	}
+	switch {
+	case ownKind:
+		return words[max(len(words)-1, 0):]
+	case len(initials) > 2:
+		return append(words, initials)
+	}
+	return words
+}
 
 // leadsTo goes by the field's name, such as templateRef.name for a SandboxTemplate, since a name alone is often shared.
 func (r reference) leadsTo(to, from *kube.Object, ownKind bool) bool {
@@ -56,7 +90,7 @@ func (r reference) leadsTo(to, from *kube.Object, ownKind bool) bool {
 	if r.kind != "" {
 		return r.kind == to.GetKind()
 	}
-	return strings.Contains(r.field, strings.ToLower(lastWord.FindString(to.GetKind()))) ||
+	return slices.ContainsFunc(wordsFor(to.GetKind(), ownKind), func(word string) bool { return strings.Contains(r.field, word) }) ||
 		ownKind && strings.HasSuffix(strings.TrimSuffix(r.field, "name"), "ref") && !strings.Contains(r.field, "secret") && !strings.Contains(r.field, "configmap")
 }
 

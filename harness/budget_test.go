@@ -244,3 +244,15 @@ func TestASearchOfMinutesSaysSoUnasked(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRunsBeforeTheFirstScheduleAreTold(t *testing.T) {
+	before := 0
+	explore(t, pruning(byVersion), harness.WithStatus(func(status harness.Status) {
+		if status.Schedules == 0 {
+			before = status.Undisturbed
+		}
+	}))
+	if before != 2 {
+		t.Errorf("told of %d undisturbed runs", before)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -219,5 +220,30 @@ func TestACheckAndTheClusterHookReadTheMockOfTheirOwnRun(t *testing.T) {
 		} else {
 			wantKinds(t, result)
 		}
+	}
+}
+
+func TestAMainThatMarksItsSampleAndThenOnlyWarnsIsInconclusive(t *testing.T) {
+	for eventType, verdict := range map[string]reports.Verdict{corev1.EventTypeWarning: reports.Inconclusive, corev1.EventTypeNormal: reports.Clean} {
+		t.Run(eventType, func(t *testing.T) {
+			scenario := controlling(controller.Options{}, func(ctx context.Context, c client.Client, o *corev1.ConfigMap) error {
+				event := &corev1.Event{ObjectMeta: metaOf("web"), Type: eventType, Message: "there is no default class"}
+				return errors.Join(markSeen(ctx, c, o), c.Create(ctx, event))
+			})
+			register := scenario.Manager
+			scenario.Manager, scenario.Given, scenario.OnlyMoves = nil, nil, movesOf(reports.MoveCrash)
+			scenario.Change = func(ctx context.Context, env *harness.Env) error { return env.Client.Create(ctx, configMap("web")) }
+			scenario.Main = func() {
+				mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{})
+				if err == nil {
+					err = errors.Join(register(mgr), mgr.Start(ctrl.SetupSignalHandler()))
+				}
+				panic(err)
+			}
+			result := explore(t, scenario)
+			if result.Verdict != verdict || strings.Contains(result.Reason, `warns: "there is no default class"`) != (verdict == reports.Inconclusive) {
+				t.Errorf("with a %s event:\n%s", eventType, result)
+			}
+		})
 	}
 }

@@ -118,6 +118,8 @@ func WithBaseline(path string) Option { return func(s *settings) { s.baseline = 
 // Status is how far a search has got.
 type Status struct {
 	Schedules, Findings int
+	// Undisturbed counts the runs with no move, which come before the first schedule.
+	Undisturbed int
 	// Left counts the one-move schedules still to try, and Remaining is about how long they will take.
 	Left      int
 	Remaining time.Duration

@@ -160,6 +160,41 @@ func TestADeadlockUnderOneScheduleIsNamedAndTheSearchGoesOn(t *testing.T) {
 	if wantInconclusive(t, result, "[delete ConfigMap default/web] before UPDATE", "sync.Mutex.Lock in ", "TestADeadlockUnderOneSchedule", "deadlock"); result.Coverage.Depth != 1 {
 		t.Errorf("want the other schedules tried:\n%s", result)
 	}
+
+	// What then ends the search is not hidden behind that.
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := harness.Explore(ctx, scenario, byDefault, harness.WithStatus(func(status harness.Status) {
+		if status.Schedules >= result.Schedules && status.Left == 0 {
+			cancel()
+		}
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantInconclusive(t, result, "interrupted")
+	wantWords(t, strings.Join(result.Notes, "\n"), "deadlock")
+}
+
+func TestACallThatPollsWithALockIsNoDeadlock(t *testing.T) {
+	waiter := func(ctx context.Context, env *harness.Env) error {
+		var (
+			once  sync.Once
+			group sync.WaitGroup
+		)
+		for range 2 {
+			group.Go(func() {
+				once.Do(func() {
+					for range 5 {
+						_ = env.Client.Get(ctx, webKey, &corev1.ConfigMap{})
+					}
+				})
+			})
+		}
+		group.Wait()
+		return counting(1, client.MergeFromWithOptimisticLock{})(ctx, env)
+	}
+	wantKinds(t, explore(t, harness.Scenario{Given: given(configMap("web")), Subject: waiter, Instances: 2, VirtualTime: true, OnlyMoves: onlyOrders}))
 }
 
 func TestAPlainInformerWithNoResyncLetsTimePass(t *testing.T) {

@@ -36,7 +36,7 @@ type progress struct {
 	remaining time.Duration
 }
 
-type counts struct{ schedules, findings int }
+type counts struct{ schedules, findings, undisturbed int }
 
 func (c *campaign) startProgress(scenarios int) *progress {
 	p := &progress{campaign: c, scenarios: scenarios, began: time.Now(), closed: make(chan struct{})}
@@ -71,7 +71,7 @@ func (p *progress) begin(name string) {
 func (p *progress) update(status harness.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current, p.remaining = counts{status.Schedules, status.Findings}, status.Remaining
+	p.current, p.remaining = counts{status.Schedules, status.Findings, status.Undisturbed}, status.Remaining
 	var news string
 	switch {
 	case time.Since(p.nameSince) < noticeAfter:
@@ -97,7 +97,7 @@ func (p *progress) end(result *reports.Result) {
 	defer p.mu.Unlock()
 	p.done++
 	p.remaining = 0
-	p.before, p.current = counts{p.before.schedules + result.Schedules, p.before.findings + len(result.Findings)}, counts{}
+	p.before, p.current = counts{schedules: p.before.schedules + result.Schedules, findings: p.before.findings + len(result.Findings)}, counts{}
 	if p.bar == nil && p.campaign.fuzzing {
 		p.line()
 	}
@@ -121,6 +121,10 @@ func (p *progress) line() {
 
 func (p *progress) totals() string {
 	schedules := p.before.schedules + p.current.schedules
+	if schedules == 0 && p.current.undisturbed > 0 {
+		// With a binary these take minutes.
+		return counted(p.current.undisturbed, "undisturbed run") + " before the first schedule"
+	}
 	rate := float64(schedules) / max(time.Since(p.began), time.Millisecond).Seconds()
 	unit := "s"
 	if rate < 1 {

@@ -143,6 +143,8 @@ type History struct {
 	Unrecorded []Call
 	// Registered holds the paths of the subjects' webhooks, and Dialled the addresses that they tried to reach.
 	Registered, Dialled []string
+	// Warnings holds the messages of the subjects' events of that type.
+	Warnings []string
 	// Unserved holds the kinds that a manager watches and the server lacks.
 	Unserved []schema.GroupVersionKind
 	// Removed holds the resources that the subjects have called in a version which Kubernetes no longer serves.
@@ -366,7 +368,7 @@ func (h *History) Clone() *History {
 	c.Steps, c.Attempts, c.Moves = slices.Clone(h.Steps), slices.Clone(h.Attempts), slices.Clone(h.Moves)
 	c.changed, c.found, c.lives, c.latest = maps.Clone(h.changed), maps.Clone(h.found), maps.Clone(h.lives), maps.Clone(h.latest)
 	c.Unrecorded, c.Handled = slices.Clone(h.Unrecorded), slices.Clone(h.Handled)
-	c.Removed = slices.Clone(h.Removed)
+	c.Removed, c.Warnings = slices.Clone(h.Removed), slices.Clone(h.Warnings)
 	c.Registered, c.Dialled, c.Unserved = slices.Clone(h.Registered), slices.Clone(h.Dialled), slices.Clone(h.Unserved)
 	c.UserSteps = slices.Clone(h.UserSteps)
 	c.addresses, c.Reconciles = maps.Clone(h.addresses), slices.Clone(h.Reconciles)

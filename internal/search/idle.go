@@ -78,6 +78,11 @@ func missingObject(run *sim.Run) string {
 }
 
 func (y *tally) noteHandMade(steps []*knownWorld) {
+	sample := sampleRuns{label: steps[0].label(false)}
+	for _, w := range steps {
+		sample.runs = append(sample.runs, w.undisturbed.History)
+	}
+	y.samples = append(y.samples, sample)
 	y.raced = append(y.raced, steps[max(0, slices.IndexFunc(steps, func(w *knownWorld) bool { return storesWrite(w.undisturbed) }))])
 }
 

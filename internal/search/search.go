@@ -74,11 +74,11 @@ func within(ctx context.Context, scenario *model.Scenario, options Options, work
 		if errors.Is(err, runner.ErrKeptChannel) && s.options.Unrepeatable != nil {
 			s.options.Unrepeatable(runner.ErrKeptChannel.Error())
 		}
-		s.tally.trouble(explain.Trouble(ended.History, ended.Error()))
+		s.tally.endedBy(explain.Trouble(ended.History, ended.Error()))
 	case err != nil:
-		s.tally.trouble(err.Error())
+		s.tally.endedBy(err.Error())
 	case s.budget.forced && s.budget.expired.Load():
-		s.tally.trouble(s.deadlineReason())
+		s.tally.endedBy(s.deadlineReason())
 	case s.budget.expired.Load() && s.tally.Schedules == 0:
 		s.tally.Notes = append(s.tally.Notes, s.budget.tooShortNote())
 	case s.options.Whole && s.tally.Coverage.Left > 0:

@@ -61,6 +61,8 @@ type tally struct {
 
 	// raced holds, for each hand-made world and for the generated ones, a step or a world with work to do if any had.
 	raced []*knownWorld
+	// samples holds the hand-made worlds' undisturbed runs.
+	samples []sampleRuns
 	// stored holds the names of the worlds in which the subject got to its work.
 	stored map[string]bool
 	// emptyRuns are the undisturbed runs with no call, of a project with no call that writes. emptyPasses are their reconciles.
@@ -196,12 +198,20 @@ func (y *tally) trouble(reason string) {
 	}
 }
 
+// endedBy gives the reason for which the search stopped, which no earlier trouble may hide.
+func (y *tally) endedBy(reason string) {
+	if y.Reason != "" && y.Reason != reason {
+		y.Notes = append(y.Notes, "Also, "+y.Reason)
+	}
+	y.Reason = reason
+}
+
 // interrupted ends an open-ended search in good order, if it got anywhere.
 func (y *tally) interrupted(openEnded bool) {
 	if openEnded && y.Schedules > 0 && (y.Coverage.Depth > 0 || !y.plain) {
 		y.Notes = append(y.Notes, "The search was interrupted before its budget was spent.")
 	} else {
-		y.Reason = Interrupted
+		y.endedBy(Interrupted)
 	}
 }
 
@@ -254,6 +264,10 @@ func (y *tally) finish() *reports.Result {
 		} else {
 			y.Notes = append(y.Notes, text)
 		}
+	}
+	stall, notes := stalls(&y.scenario.Operator, y.samples)
+	if y.Notes = appendNew(y.Notes, notes...); !y.options.hasNoWrites() {
+		y.trouble(stall)
 	}
 	if !violated {
 		y.checkThatSomethingWasTested()

@@ -103,6 +103,7 @@ func (s *search) prepareAfter(ctx context.Context, known *sim.Habits, given mode
 		run, err := s.runner.Run(ctx, in, sim.Plan{OtherNames: otherNames, Mode: sim.Mode{Settled: w.mode.Settled, Thorough: thorough}}, purpose)
 		if err == nil {
 			world.Habits.Learn(run)
+			s.report(func(status *Status) { status.Undisturbed++ })
 		}
 		return run, err
 	}

@@ -197,6 +197,7 @@ func (s *Session) park(ctx context.Context, q *Request) error {
 func (s *Session) passThrough(q *Request) (*http.Response, error) {
 	r := s.run
 	s.Needs(q.Needs)
+	s.noteWarning(q)
 	r.mu.Lock()
 	closed, resident := s.closed, s.traits.Resident
 	r.mu.Unlock()

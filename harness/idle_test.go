@@ -81,7 +81,9 @@ func TestAControllerWithNoWorkLeftIsRacedIfAMoveOrACheckGivesItSome(t *testing.T
 	repairs := controlling(controller.Options{}, markSeen)
 	repairs.Given[0].SetAnnotations(map[string]string{"seen": "true"})
 	repairs.OnlyMoves = movesOf(reports.MoveDisown)
-	wantKinds(t, explore(t, repairs))
+	result := explore(t, repairs)
+	wantKinds(t, result)
+	wantWords(t, result.String(), "; only disown")
 
 	checked := controlling(controller.Options{}, func(context.Context, client.Client, *corev1.ConfigMap) error { return nil })
 	checked.OnlyMoves, checked.Checks = repairs.OnlyMoves, []harness.Invariant{{Name: "web stays", Holds: func(run *harness.Run) error { return run.Get(webKey, &corev1.ConfigMap{}) }}}

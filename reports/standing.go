@@ -173,6 +173,13 @@ func (r *Result) covered() string {
 	if omitted := tally(share{c.Skipped, "skipped"}, share{c.Equivalent, "equivalent"}, share{c.Represented, "left out as alike"}, share{c.Left, "left untried"}); omitted != "" {
 		text += "; " + omitted
 	}
+	for i, kind := range r.search().OnlyMoves {
+		if i == 0 {
+			text += "; only " + string(kind)
+		} else {
+			text += ", " + string(kind)
+		}
+	}
 	if r.Seed != nil {
 		text += fmt.Sprintf("; seed %d", *r.Seed)
 	}

@@ -75,7 +75,7 @@ func callFrom(step *model.Step) string {
 
 // advisers are asked in turn, the most specific first. The last always has an answer.
 var advisers = []func(e *Evidence, deciding *model.Step) string{
-	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnRepair, adviseOnStuckCondition, adviseOnStuckStatus, adviseOnLateWrite,
+	adviseOnForbidden, adviseOnOrder, adviseOnRemadeValue, adviseOnDisruption, adviseOnContract, adviseOnRelist, adviseOnFight, adviseOnTakenName, adviseOnEnding, adviseOnSleep, adviseOnDroppedError, adviseOnFailing, adviseOnOutside, adviseOnRepair, adviseOnStuckCondition, adviseOnStuckStatus, adviseOnLateWrite,
 	adviseOnCollection, adviseOnRevival, adviseOnSurplus, adviseOnSkippedStep, adviseOnLastLook, adviseOnRest,
 }
 

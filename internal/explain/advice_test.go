@@ -21,6 +21,7 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 	}
 	degraded := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "True"}}))
 	recovered := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "False"}}))
+	crash, taken := mt.Faulty(terms.MoveCrash, shrink), mt.Refused(child)
 	second := func(w *model.Step) { w.Subject = "instance 2" }
 	noRace, unchecked := func(e *explain.Evidence) { e.NoRace = true }, func(e *explain.Evidence) { e.Unchecked = true }
 	byInstance := func(e *explain.Evidence) {
@@ -37,6 +38,8 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 		{race{Run: script{remove}, Scenario: model.Scenario{Protect: kube.Selectors{{}}}}, noRace, "no timing is involved"},
 		{ends(model.Panicked), nil, "check for what the panic names"},
 		{ends(model.Unsettled), nil, "compare before writing"},
+		{race{Run: script{child, crash, retry, taken, shrink, mt.Ends(model.Unsettled)}}, nil, "the CREATE of ConfigMap finds its name taken"},
+		{race{Run: script{child, taken, crash, retry, taken, shrink, mt.Ends(model.Unsettled)}}, nil, "leave the server's defaults out"},
 		{ends(model.Hung), nil, "end the wait"},
 		{unsettled(model.Move{Kind: terms.MoveShuffle}), nil, "sort what a cached list returns"},
 		{unsettled(model.Move{Kind: terms.MoveCollect, Variant: model.Slow}), nil, "make no children"},

@@ -241,7 +241,7 @@ func (t *teller) describe(f *Finding, before bool) string {
 		parts = append(parts, describeField(field.Path, value))
 	}
 	if more := len(fields) - len(parts); more > 0 {
-		parts = append(parts, fmt.Sprintf("%d more", more))
+		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -11,11 +12,11 @@ import (
 )
 
 // lastTurn returns the index of the step with which a controller that never settles begins its last round of writes.
-func (t *teller) lastTurn(about kube.Ref) int {
-	from := t.Cycle
+func lastTurn(h *model.History, about kube.Ref) int {
+	from := h.Cycle
 	// Where no state comes back, as with a counter, two writes show how it goes on.
-	for writes, i := 0, len(t.Steps)-1; from == 0 && i >= 0; i-- {
-		if step := t.Steps[i]; step.BySubject() && step.ChangeOf(about) != nil {
+	for writes, i := 0, len(h.Steps)-1; from == 0 && i >= 0; i-- {
+		if step := h.Steps[i]; step.BySubject() && step.ChangeOf(about) != nil {
 			if writes++; writes == 3 {
 				from = i + 1
 			}
@@ -26,7 +27,7 @@ func (t *teller) lastTurn(about kube.Ref) int {
 
 func (t *teller) explainFight(f *Finding) string {
 	text := fmt.Sprintf("Every pass writes, which wakes the reconciler again: %s.", f.Detail)
-	turn := t.Steps[t.lastTurn(f.Ref):]
+	turn := t.Steps[lastTurn(t.History, f.Ref):]
 	var writes []string
 	for _, step := range turn {
 		if change := step.ChangeOf(f.Ref); change != nil && step.Number > 0 && len(writes) < maxListed {
@@ -94,4 +95,17 @@ func Stripping(h *model.History) string {
 		}
 	}
 	return ""
+}
+
+// adviseOnTakenName is for passes that, since a fault, each try to create what exists. To quiet their writes would leave the work stuck.
+func adviseOnTakenName(e *Evidence, _ *model.Step) string {
+	taken := func(s *model.Step) bool {
+		return s.BySubject() && s.Verb == terms.Create && s.Status == http.StatusConflict
+	}
+	fault, last := slices.IndexFunc(e.Run.Steps, func(s *model.Step) bool { return s.Fault != "" }), e.Run.Last(taken)
+	// One that takes AlreadyExists for done has met that before.
+	if e.Finding.Kind != terms.NeverSettles || fault < 0 || last == nil || slices.ContainsFunc(e.Run.Steps[:fault], taken) || last.Index < lastTurn(e.Run.History, e.Finding.Ref) {
+		return ""
+	}
+	return fmt.Sprintf("since the fault, the %s finds its name taken on every pass. Decide from the objects that exist, not from what was recorded: a pass can end between the create and the record.", callAt(last))
 }

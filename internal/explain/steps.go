@@ -39,12 +39,13 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	if t.whole {
 		return slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool { return s.Number == 0 })
 	}
+	stored := t.storedBeforeCrash()
 	pinned := func(s *model.Step) bool {
-		return slices.Contains(keep, s) || s.Move > 0 || s.Fault != "" || s.Landed || s.Event == watch.Error || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
+		return slices.Contains(keep, s) || s == stored || s.Move > 0 || s.Fault != "" || s.Landed || s.Event == watch.Error || s.Actor == terms.User && len(s.Changes) > 0 || t.failsJob(s)
 	}
 	from := t.RaceFrom
 	if t.Ending == model.Unsettled {
-		from = max(from, t.lastTurn(about))
+		from = max(from, lastTurn(t.History, about))
 	}
 	chosen := slices.DeleteFunc(slices.Clone(t.Steps), func(s *model.Step) bool {
 		return !pinned(s) && (s.Number == 0 || s.Index < from)
@@ -114,6 +115,14 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 	chosen = chosen[:min(len(chosen), longestStory)]
 	slices.SortFunc(chosen, func(a, b *model.Step) int { return a.Index - b.Index })
 	return chosen
+}
+
+// storedBeforeCrash returns the last raced write before a crash, which says how far the work had got.
+func (t *teller) storedBeforeCrash() *model.Step {
+	crash := t.Last(func(s *model.Step) bool { return s.Fault == terms.MoveCrash })
+	return t.Last(func(s *model.Step) bool {
+		return crash != nil && s.Index >= t.RaceFrom && s.Index < crash.Index && s.BySubject() && len(s.Changes) > 0
+	})
 }
 
 func (t *teller) step(step *model.Step, about kube.Ref) reports.Step {

@@ -52,6 +52,14 @@ func TestALongStoryKeepsToItsBoundAndItsThread(t *testing.T) {
 	}
 }
 
+func TestAStoryShowsHowFarTheWorkHadGotAtACrash(t *testing.T) {
+	making := times(20, func(name string) mt.Act { return mt.Create(name) })
+	told := explain.Tell(evidence(t, race{Run: script{making, child, mt.Faulty(terms.MoveCrash, shrink), retry, read}, Undisturbed: script{making, child, shrink}}))
+	if first := told.Steps[0]; first.Object.Name != "child" {
+		t.Errorf("the story begins with %+v", first)
+	}
+}
+
 func TestTheRivalsObjectIsShownByHowItDiffers(t *testing.T) {
 	move := mt.RivalRecreates("web", ours, size("large"))
 	told := explain.Tell(evidence(t, race{Run: script{read, move, remove}, First: script{move, read}}))

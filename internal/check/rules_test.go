@@ -65,13 +65,20 @@ func TestRule2ToLeaveTerminatingIsToDelete(t *testing.T) {
 	}
 	hold := mt.Rival(terms.MoveTerminate, mt.Patch("web", mt.Finalizers("a.example/rival")), mt.Delete("web"))
 	begun, done := mt.PatchStatus("web", "Begun"), mt.PatchStatus("web", "Done")
+	// The subject's update drops the annotation, which nobody puts back on what is terminating.
+	dropping := func(writer terms.Actor) race {
+		annotate, drop := mt.By(writer, mt.Patch("web", mt.Set("metadata.annotations.revision", "1"))), mt.Patch("web", mt.Unset("metadata.annotations.revision"))
+		return race{Run: script{mt.Controller(), annotate, drop, hold}, First: script{annotate, hold, read}, Last: script{annotate, drop, annotate, hold}}
+	}
 	judgeAll(t, map[string]row{
-		"disowned while it lived":       {pruning(read, disown, mt.Delete("web")), "destroyed web"},
-		"disowned once terminating":     {pruning(prune, disown, read), ""},
-		"spared after a refusal":        {pruning(read, disown, mt.Refused(mt.Delete("web")), read), ""},
-		"a status that stops halfway":   {race{Run: script{mt.Controller(), begun, hold}, First: script{hold, read}, Last: script{begun, done, hold}}, "acquitted: authorship"},
-		"the same of a live object":     {race{Run: script{mt.Controller(), begun, disown}, First: script{disown, begun, done}, Last: script{begun, done, disown}}, "altered web"},
-		"a move that itself deletes it": {race{Given: held, Run: script{read, hold, mt.Delete("web")}, Last: script{prune, hold}}, ""},
+		"an annotation of the workloads": {dropping(terms.Workloads), "acquitted: authorship"},
+		"one of the subject":             {dropping(terms.Subject), "altered web"},
+		"disowned while it lived":        {pruning(read, disown, mt.Delete("web")), "destroyed web"},
+		"disowned once terminating":      {pruning(prune, disown, read), ""},
+		"spared after a refusal":         {pruning(read, disown, mt.Refused(mt.Delete("web")), read), ""},
+		"a status that stops halfway":    {race{Run: script{mt.Controller(), begun, hold}, First: script{hold, read}, Last: script{begun, done, hold}}, "acquitted: authorship"},
+		"the same of a live object":      {race{Run: script{mt.Controller(), begun, disown}, First: script{disown, begun, done}, Last: script{begun, done, disown}}, "altered web"},
+		"a move that itself deletes it":  {race{Given: held, Run: script{read, hold, mt.Delete("web")}, Last: script{prune, hold}}, ""},
 		"an edit that does not bear on the decision": {race{
 			Given: held,
 			Run:   script{read, mt.RivalEdits("web", size("large")), mt.Delete("web")},

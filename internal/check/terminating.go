@@ -8,16 +8,28 @@ import (
 	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
+	"github.com/racer/racer/internal/terms"
 )
 
 // stoppedByDeletion reports whether the fields are only where the work on an object stopped when the rival deleted it or its owner.
 // What is deleted is as good as gone, so neither its status nor its dependents need be finished.
 func (c *Comparison) stoppedByDeletion(final *kube.Object, fields []fieldpath.Difference, peers []*pairing) bool {
 	if c.leftTerminating(c.ref) {
-		return !slices.ContainsFunc(fields, func(d fieldpath.Difference) bool { return !d.Path.Below("status") })
+		return !slices.ContainsFunc(fields, func(d fieldpath.Difference) bool {
+			return !d.Path.Below("status") && !slices.ContainsFunc(peers, func(p *pairing) bool { return p.workloadsAnnotate(c.ref, d) })
+		})
 	}
 	return c.ownerLeftTerminating(final) && slices.ContainsFunc(peers, func(p *pairing) bool {
 		return !slices.ContainsFunc(fields, func(d fieldpath.Difference) bool { return !p.passesBeforeTheMove(c.ref, d) })
+	})
+}
+
+// workloadsAnnotate reports whether the field is an annotation of Kubernetes's own controllers, which they keep like a status.
+func (p *pairing) workloadsAnnotate(ref kube.Ref, d fieldpath.Difference) bool {
+	return d.Path.Below("metadata", "annotations") && slices.ContainsFunc(p.Steps, func(s *model.Step) bool {
+		change := s.ChangeOf(p.name(ref))
+		return s.Actor == terms.Workloads && change != nil && change.Before != nil && change.After != nil &&
+			p.Leaves(change.Ref, change.Before)[d.Name].Value != p.Leaves(change.Ref, change.After)[d.Name].Value
 	})
 }
 

@@ -133,6 +133,8 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 		return fmt.Sprintf("the subject did read %s afterwards, but acts on it only with an empty memory. %s", missed, remedy)
 	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
 		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it (Owns goes by the controller reference alone), or the reconcile returns early, as on NotFound.", missed.Kind)
+	case e.Run.External() && e.Run.Watches(kube.KindOf(missed)):
+		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it. If the subject only waits for a timer, which cannot be seen in a binary, give that as pause in racer.yaml.", missed.Kind)
 	default:
 		return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", missed.Kind)
 	}

@@ -22,6 +22,10 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 	degraded := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "True"}}))
 	recovered := mt.Patch("web", mt.Set("status.conditions", []any{map[string]any{"type": "Degraded", "status": "False"}}))
 	crash, taken := mt.Faulty(terms.MoveCrash, shrink), mt.Refused(child)
+	asBinary := func(e *explain.Evidence) {
+		first := e.Run.Steps[0]
+		first.Verb, first.External, first.Resident = terms.Watch, true, true
+	}
 	second := func(w *model.Step) { w.Subject = "instance 2" }
 	noRace, unchecked := func(e *explain.Evidence) { e.NoRace = true }, func(e *explain.Evidence) { e.Unchecked = true }
 	byInstance := func(e *explain.Evidence) {
@@ -44,6 +48,7 @@ func TestAdviceWhereNoGuardHelps(t *testing.T) {
 		{unsettled(model.Move{Kind: terms.MoveShuffle}), nil, "sort what a cached list returns"},
 		{unsettled(model.Move{Kind: terms.MoveCollect, Variant: model.Slow}), nil, "make no children"},
 		{sleeps, nil, "watch ConfigMap"},
+		{sleeps, asBinary, "give that as pause"},
 		{dropsError, nil, "return the error of the PATCH of ConfigMap"},
 		{race{Run: script{mt.Faulty(terms.MoveServerError, child), degraded, retry, child}, Undisturbed: script{child}}, nil, `the condition Degraded is set to "True"`},
 		{race{

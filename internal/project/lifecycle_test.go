@@ -155,13 +155,18 @@ func TestAControllerOfBuiltInKinds(t *testing.T) {
 	same(t, stepNames(p.LifeCycles[0]), "create Deployment default/a; set spec.replicas to 2; set spec.replicas back to 1; delete it; create it again")
 }
 
+// withRule finds a project whose role has one rule, and whose sample has that spec.
+func withRule(t *testing.T, rule, spec, settings string) *Project {
+	t.Helper()
+	return find(t, files{
+		"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", spec), "racer.yaml": settings,
+		"deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-admin}, rules: [" + rule + "]}",
+	})
+}
+
 func TestAnOperatorThatWritesNodesGetsThoseThatItsSampleAsksFor(t *testing.T) {
 	nodes := func(verb, spec, settings string) (given []string) {
-		p := find(t, files{
-			"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", spec), "racer.yaml": settings,
-			"deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-admin}, rules: [{apiGroups: [''], resources: [nodes], verbs: [" + verb + "]}]}",
-		})
-		for _, o := range p.LifeCycles[0].Given {
+		for _, o := range withRule(t, "{apiGroups: [''], resources: [nodes], verbs: ["+verb+"]}", spec, settings).LifeCycles[0].Given {
 			given = append(given, o.GetName()+o.GetLabels()["role"])
 		}
 		return given
@@ -175,11 +180,7 @@ func TestAnOperatorThatWritesNodesGetsThoseThatItsSampleAsksFor(t *testing.T) {
 
 func TestAnOperatorThatLooksForAStorageClassGetsOne(t *testing.T) {
 	classes := func(resource, spec, settings string) (given []string) {
-		p := find(t, files{
-			"deploy/crd.yaml": crd("Widget", anything), "config/samples/w.yaml": object("Widget", "w", spec), "racer.yaml": settings,
-			"deploy/role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-admin}, rules: [{apiGroups: ['*'], resources: [" + resource + "], verbs: [list]}]}",
-		})
-		for _, o := range p.LifeCycles[0].Given {
+		for _, o := range withRule(t, "{apiGroups: ['*'], resources: ["+resource+"], verbs: [list]}", spec, settings).LifeCycles[0].Given {
 			given = append(given, o.GetName()+" "+o.GetAnnotations()["storageclass.kubernetes.io/is-default-class"])
 		}
 		return given

@@ -24,11 +24,10 @@ func stalls(operator *model.Operator, samples []sampleRuns) (reason string, note
 		return "", nil
 	}
 	const advice = "If it needs an object that is not there, add that to given in racer.yaml"
-	works := slices.ContainsFunc(samples, sampleRuns.getsFurther)
-	for _, sample := range samples {
-		warning, workload := sample.warning(), createdWorkload(operator.Rules)
-		switch {
-		case sample.getsFurther():
+	stalled := slices.DeleteFunc(slices.Clone(samples), sampleRuns.getsFurther)
+	works, workload := len(stalled) < len(samples), createdWorkload(operator.Rules)
+	for _, sample := range stalled {
+		switch warning := sample.warning(); {
 		case warning != "" && works:
 			notes = append(notes, fmt.Sprintf("Not tested: %sthe operator writes nothing but the sample, and warns: %q. %s", sample.label, warning, advice))
 		case warning != "":

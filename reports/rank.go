@@ -55,7 +55,7 @@ func (f *Finding) rankText() string {
 		return ""
 	}
 	if f.OnOwnObjects {
-		takes += ", among the objects that the subject made"
+		takes += ", of an object or a status that the subject made"
 	}
 	return "It takes " + takes + "; " + loses + "."
 }

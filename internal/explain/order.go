@@ -49,14 +49,6 @@ func (t *teller) deferredWork(usual *model.History) string {
 	return "the work that begins with the " + callAt(step)
 }
 
-// Takes returns what has to happen for the finding. One manager's reconciles change their order with no second worker.
-func (f *Finding) Takes(schedule model.Schedule) terms.Takes {
-	if f.Kind == terms.OrderDependent && schedule.Reorders() {
-		return terms.TakesFault
-	}
-	return schedule.Takes()
-}
-
 func adviseOnOrder(e *Evidence, _ *model.Step) string {
 	switch {
 	case e.Finding.Kind != terms.OrderDependent:

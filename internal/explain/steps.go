@@ -86,16 +86,19 @@ func (t *teller) choose(about kube.Ref, harm bool, keep []*model.Step) []*model.
 		bears := onTarget || missed || s.View != nil && len(keep) > 0 && s.SameWork(keep[len(keep)-1]) || s.Touches(about) || alike == family || about.Name == "" && s.Writes() || s.Deferred || s.Writes() && !s.OK()
 		return !pinned(s) && (!bears || harm && s.Index > climax && (s.BySubject() || !s.Touches(about)))
 	})
-	// After the damage, a call that changes nothing is told once.
-	idle := map[string]bool{}
+	// After the damage, a call that changes nothing is told once. Before it, so is the retry of a refused write.
+	before, after := map[string]int{}, map[string]int{}
 	chosen = slices.DeleteFunc(chosen, func(s *model.Step) bool {
-		if s.Index <= climax || pinned(s) || len(s.Changes) > 0 || !s.BySubject() {
+		if pinned(s) || len(s.Changes) > 0 || !s.BySubject() {
 			return false
 		}
 		call := fmt.Sprint(s.Alike(), s.Site(), s.Status, s.View != nil)
-		again := idle[call]
-		idle[call] = true
-		return again
+		if s.Index > climax {
+			after[call]++
+			return after[call] > 1
+		}
+		before[call]++
+		return before[call] > toldRepeats && s.Writes() && !s.OK()
 	})
 	// Of too many, the writes stay before the reads, and those near the damage before the rest.
 	cost := func(s *model.Step) int {

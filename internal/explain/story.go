@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/racer/racer/internal/check"
-	"github.com/racer/racer/internal/fieldpath"
 	"github.com/racer/racer/internal/kube"
 	"github.com/racer/racer/internal/model"
 	"github.com/racer/racer/internal/terms"
@@ -147,44 +145,6 @@ func InHelper(h *model.History, f *Finding) bool {
 	return caller.File != f.Step.Stack.Source().File || slices.ContainsFunc(h.Steps, func(s *model.Step) bool {
 		return s.Site() == f.Step.Site() && s.Stack.Caller() != nil && *s.Stack.Caller() != *caller
 	})
-}
-
-// onOwnObjects reports whether the run takes a rival, and that touches only what the subject made.
-func onOwnObjects(h *model.History) bool {
-	return h.Schedule.Takes().Compare(terms.TakesEdit) >= 0 && !slices.ContainsFunc(h.Moves, func(move model.Played) bool {
-		o := h.FirstUnder(move.Target)
-		return o == nil || h.OriginOf(o).Actor != terms.Subject
-	})
-}
-
-// Loses says what the finding costs.
-func (f *Finding) Loses() terms.Loses {
-	worst := f.ownLoss()
-	for i := range f.Also {
-		worst = slices.MinFunc([]terms.Loses{worst, f.Also[i].ownLoss()}, terms.Loses.Compare)
-	}
-	return worst
-}
-
-func (f *Finding) ownLoss() terms.Loses {
-	ownMarks := func(d fieldpath.Difference) bool {
-		// Others select a built-in object by its labels.
-		selected := d.Path.Below("metadata", "labels") && scheme.Scheme.IsGroupRegistered(f.Ref.Group)
-		return d.Path.Below("status") || d.Path.Below("metadata") && f.Kind != terms.LostWrite && !selected
-	}
-	switch {
-	case f.Kind == terms.DeletedReplacement, f.Kind == terms.DeletedUnowned, f.Kind == terms.Resurrected:
-		return terms.LosesObject
-	case f.Ground == check.Ending, f.Ground == check.Check, f.Ground == check.Permission, f.Ground == check.Randomness:
-		return terms.LosesData
-	case f.Ground == check.Blindness && f.Step.Subresource == "status":
-		return terms.LosesStatus
-	case len(f.Fields) == 0:
-		return terms.LosesObject
-	case f.Kind == terms.LostWrite && f.ownWriteUndone() == nil, f.Kind == terms.BrokeContract, slices.ContainsFunc(f.Fields, func(d fieldpath.Difference) bool { return !ownMarks(d) }):
-		return terms.LosesData
-	}
-	return terms.LosesStatus
 }
 
 // ownWriteUndone returns the write that was lost, if it is the same subject's.

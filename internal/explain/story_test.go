@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -84,5 +85,13 @@ func TestIdlePassesAfterTheDamageAreToldOnce(t *testing.T) {
 	told := explain.Tell(evidence(t, race{Run: script{read, mt.Faulty(terms.MoveServerError, remove), passes}, Undisturbed: script{read, remove, passes}}))
 	if reads := slices.DeleteFunc(slices.Clone(told.Steps), func(s reports.Step) bool { return s.Verb != told.Steps[0].Verb }); len(reads) != 2 {
 		t.Errorf("want the read before the failed delete and one after it, got %v", reads)
+	}
+}
+
+func TestARefusedWriteIsToldWithOneRetry(t *testing.T) {
+	retries := times(15, func(name string) mt.Act { return mt.All(mt.Refused(shrink), mt.Create(name)) })
+	told := explain.Tell(evidence(t, race{Run: script{read, disown, retries, remove}, First: script{disown, read, retries}}))
+	if refused := slices.DeleteFunc(slices.Clone(told.Steps), func(s reports.Step) bool { return s.Status != http.StatusConflict }); len(refused) != 2 {
+		t.Errorf("it tells %d of the 15 refusals", len(refused))
 	}
 }

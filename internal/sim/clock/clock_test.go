@@ -146,3 +146,20 @@ func TestABubbleWithLocksIsNeverTakenToRestTooSoon(t *testing.T) {
 		}
 	}
 }
+
+func TestOnOneProcessorRestDoesNotWaitForWhatWasLeftBehind(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	var stop, done atomic.Bool
+	defer stop.Store(true)
+	go func() {
+		for !stop.Load() {
+			runtime.Gosched()
+		}
+	}()
+	b := newBubble(t, true)
+	defer b.Close()
+	b.Go(func() { done.Store(true) })
+	if err := b.Rest(); err != nil || !done.Load() {
+		t.Errorf("at rest with the work done: %v, %v", done.Load(), err)
+	}
+}

@@ -132,7 +132,7 @@ func awaitRest(members func() []goroutine, away *absences) ([]goroutine, error) 
 	// A lock may be held for a moment by someone else, so it must be found taken twice.
 	wasLocked := false
 	for began, pause := time.Now(), 20*time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
-		runtime.Gosched()
+		giveWay()
 		back := away.back.Load()
 		found := members()
 		resting := away.left.Load() == back && !slices.ContainsFunc(found, func(g goroutine) bool { return !g.blocked() })

@@ -32,6 +32,21 @@ func readCounts() counts {
 	return counts{samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()}
 }
 
+// giveWay lets the other goroutines run. With one processor, as in a worker, a look at them would only hold up those that have work.
+func giveWay() {
+	// A goroutine that was left behind may never stop.
+	const limit = 50 * time.Millisecond
+	runtime.Gosched()
+	if runtime.GOMAXPROCS(0) > 1 {
+		return
+	}
+	watch.Lock()
+	defer watch.Unlock()
+	for began := time.Now(); readCounts().runnable > 0 && time.Since(began) < limit; {
+		runtime.Gosched()
+	}
+}
+
 // shortcut finds rest without a goroutineDump where it can. The zero value cannot, until it has learnt from one.
 type shortcut struct {
 	dumpTook time.Duration
@@ -47,6 +62,7 @@ func (s *shortcut) rest() bool {
 		return false
 	}
 	const dumps, mostHalvings = 4, 6
+	giveWay()
 	arrived, began, limit := watch.begun.Load(), time.Now(), dumps*s.dumpTook>>min(s.misses, mostHalvings)
 	watch.Lock()
 	defer watch.Unlock()

@@ -183,3 +183,31 @@ func TestAStrangersPodRunsHoweverLateItIsAdopted(t *testing.T) {
 		}))}
 	wantKinds(t, explore(t, scenario))
 }
+
+func TestALoopThatLooksUpOneThingIsNoWait(t *testing.T) {
+	for name, c := range map[string]struct {
+		pause time.Duration
+		reads int
+		ends  bool
+	}{"a loop": {0, 20, false}, "a poll": {time.Millisecond, 20, true}, "a poll with no pause": {0, 200, true}} {
+		t.Run(name, func(t *testing.T) {
+			scenario := harness.Scenario{VirtualTime: true, OnlyMoves: movesOf(reports.MoveDelete), Subject: func(ctx context.Context, env *harness.Env) error {
+				j := job()
+				err := client.IgnoreAlreadyExists(env.Client.Create(ctx, j))
+				for i := 0; i < c.reads && err == nil && j.Status.Succeeded == 0; i++ {
+					err = env.Client.Get(ctx, webKey, j)
+					time.Sleep(c.pause)
+				}
+				return client.IgnoreNotFound(err)
+			}}
+			scenario.Checks = []harness.Invariant{{Name: "the Job ends only for one that waits", Holds: func(run *harness.Run) error {
+				j := &batchv1.Job{}
+				if run.Get(webKey, j) == nil && j.Status.Succeeded > 0 != c.ends {
+					return errors.New("it does not")
+				}
+				return nil
+			}}}
+			wantKinds(t, explore(t, scenario))
+		})
+	}
+}

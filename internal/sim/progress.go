@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 type progress struct {
 	// repeats counts the calls since the last change, and polls the reads of one thread since its last new call.
 	repeats map[model.Gap]int
-	polls   map[poll]int
+	polls   map[poll]reads
 	// seen is the number of steps that have been looked at for changes.
 	seen int
 	spin spin
@@ -35,8 +36,15 @@ type poll struct {
 	thread int
 }
 
-// A read is a poll from its third time on, if nothing else has happened in between.
-const pollRepeats = 3
+// reads says how often one was made, and when first.
+type reads struct {
+	count int
+	since time.Time
+}
+
+// A read is a poll from its third time on, if nothing else has happened in between. Where the clock tells that there
+// was no pause, it is likelier a loop that looks the same thing up for each of many objects, up to busyRepeats.
+const pollRepeats, busyRepeats = 3, 100
 
 // stir notes that the subjects have something new to act on.
 func (k *progress) stir() {
@@ -53,9 +61,10 @@ func (k *progress) beginTask() {
 }
 
 // isPoll reports whether the request only asks again for what has not changed. A refused eviction is asked for again too.
-func (k *progress) isPoll(q *gate.Request) bool {
+func (k *timekeeper) isPoll(q *gate.Request) bool {
 	asks := q.Verb == terms.Get || q.Verb == terms.List || q.Subresource == "eviction"
-	return asks && !q.Informer && k.polls[poll{q.Alike(), q.Thread}] >= pollRepeats-1
+	made := k.polls[poll{q.Alike(), q.Thread}]
+	return asks && !q.Informer && made.count >= pollRepeats-1 && (!k.virtual() || made.count >= busyRepeats || k.clock.Now().After(made.since))
 }
 
 // noteChanges forgets the repeats if anything has changed.
@@ -72,7 +81,7 @@ func (k *timekeeper) noteChanges() {
 func (k *timekeeper) noteCall(caller *member, step *model.Step) {
 	alike := step.Alike()
 	if k.repeats == nil {
-		k.repeats, k.polls = map[model.Gap]int{}, map[poll]int{}
+		k.repeats, k.polls = map[model.Gap]int{}, map[poll]reads{}
 	}
 	if len(step.Changes) > 0 && max(k.longest, k.idle) >= periodicPause {
 		k.rounds++
@@ -86,14 +95,15 @@ func (k *timekeeper) noteCall(caller *member, step *model.Step) {
 		clear(k.polls)
 	}
 	periodic := caller.resident() && k.idle >= periodicPause && len(step.Changes) == 0 && step.Occurrence > 1
-	if k.repeats[alike] < pollRepeats && !periodic || caller.returns() && k.polls[poll{alike, step.Thread}] < pollRepeats-1 {
+	if k.repeats[alike] < pollRepeats && !periodic || caller.returns() && k.polls[poll{alike, step.Thread}].count < pollRepeats-1 {
 		longest := k.longest
 		k.stir()
 		if len(step.Changes) > 0 {
 			k.longest = longest
 		}
 	}
-	k.polls[poll{alike, step.Thread}]++
+	made := k.polls[poll{alike, step.Thread}]
+	k.polls[poll{alike, step.Thread}] = reads{made.count + 1, cmp.Or(made.since, k.clock.Now())}
 	k.noteChanges()
 }
 

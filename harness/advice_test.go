@@ -341,3 +341,19 @@ func TestTheSameFlawOnTwoLinesIsAdvisedBothGuards(t *testing.T) {
 	fix := onlyFinding(t, result, reports.DeletedUnowned).Fix
 	wantWords(t, fix.Advice, "send the resourceVersion", "DELETE of ConfigMap at advice_test.go:", "needs the same")
 }
+
+func TestOfOneCauseTheStoryWithTheUsersObjectIsTold(t *testing.T) {
+	for _, names := range [][]string{{"child", "web"}, {"web", "child"}} {
+		result := explore(t, harness.Scenario{Given: given(configMap("web")), OnlyMoves: movesOf(reports.MoveRecreate), Subject: func(ctx context.Context, env *harness.Env) error {
+			err := client.IgnoreAlreadyExists(env.Client.Create(ctx, configMap("child")))
+			for _, name := range names {
+				seen := configMap(name)
+				err = errors.Join(err, env.Client.Get(ctx, client.ObjectKeyFromObject(seen), seen), env.Client.Delete(ctx, seen))
+			}
+			return err
+		}})
+		if f := onlyFinding(t, result, reports.DeletedReplacement); f.Object.Name != "web" {
+			t.Errorf("in the order %v: %s", names, result)
+		}
+	}
+}

@@ -55,7 +55,7 @@ func (f *Finding) rankText() string {
 		return ""
 	}
 	if f.OnOwnObjects {
-		takes += ", of an object or a status that the subject made"
+		takes += ", among the objects and statuses that the subject made"
 	}
 	return "It takes " + takes + "; " + loses + "."
 }

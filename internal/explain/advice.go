@@ -134,7 +134,7 @@ func adviseOnSleep(e *Evidence, _ *model.Step) string {
 	case slices.Contains(e.Run.Handled, kube.KindOf(missed)):
 		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it (Owns goes by the controller reference alone), or the reconcile returns early, as on NotFound.", missed.Kind)
 	case e.Run.External() && e.Run.Watches(kube.KindOf(missed)):
-		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it. If the subject only waits for a timer, which cannot be seen in a binary, give that as pause in racer.yaml.", missed.Kind)
+		return fmt.Sprintf("%s is watched, but this event led to no work. A predicate drops it, or no handler maps it to what depends on it. If the subject only waits for a long timer, which cannot be seen in a binary, give that as pause in racer.yaml.", missed.Kind)
 	default:
 		return fmt.Sprintf("watch %s and queue whatever depends on it (in controller-runtime, with Owns or Watches), and check that no predicate or handler drops this event.", missed.Kind)
 	}

@@ -20,8 +20,8 @@ func (f *Finding) Takes(schedule model.Schedule) terms.Takes {
 	return schedule.Takes()
 }
 
-// onOwnObjects reports whether the run takes a rival, and that touches only what the subject made.
-func onOwnObjects(h *model.History) bool {
+// OnOwnObjects reports whether the run takes a rival, and that touches only what the subject made.
+func OnOwnObjects(h *model.History) bool {
 	for i, move := range h.Moves {
 		if o := h.FirstUnder(move.Target); (o == nil || h.OriginOf(o).Actor != terms.Subject) && !onOwnStatus(h, i+1, move.Target) {
 			return false

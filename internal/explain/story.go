@@ -97,7 +97,7 @@ func Tell(e *Evidence) reports.Finding {
 	t.whole = e.Whole
 	told := reports.Finding{
 		Kind: f.Kind, LegacyID: f.legacyID(), Title: titleOf(e), Object: f.Ref, NoRace: e.NoRace, Allowed: f.Allowed,
-		Takes: f.Takes(e.Run.Schedule), Loses: f.Loses(), OnOwnObjects: onOwnObjects(e.Run.History),
+		Takes: f.Takes(e.Run.Schedule), Loses: f.Loses(), OnOwnObjects: OnOwnObjects(e.Run.History),
 	}
 	deciding := Deciding(e.Run.History, f)
 	wrote, read := stateInBetween(e)

@@ -59,7 +59,7 @@ func (t *trial) isFirst(i int) bool {
 }
 
 func (t *trial) rank(i int) *reports.Finding {
-	return &reports.Finding{Takes: t.found[i].takes, Loses: t.found[i].loses}
+	return &reports.Finding{Takes: t.found[i].takes, Loses: t.found[i].loses, OnOwnObjects: t.found[i].onOwn}
 }
 
 // needsConfirming reports whether a suspect is of a cause that has no story, with told nil, or should replace
@@ -72,7 +72,8 @@ func (s *search) needsConfirming(t *trial, i int, told *reports.Finding) bool {
 	if toldFails, fails := s.options.excuse(told) == "", s.options.excuse(rank) == ""; toldFails != fails {
 		return fails
 	}
-	return cmp.Or(rank.Takes.Compare(told.Takes), rank.Loses.Compare(told.Loses)) < 0 && !s.budget.leavesLessThan(3*confirmingRuns)
+	order := cmp.Or(rank.Takes.Compare(told.Takes), rank.Loses.Compare(told.Loses))
+	return (order < 0 || order == 0 && told.OnOwnObjects && !rank.OnOwnObjects) && !s.budget.leavesLessThan(3*confirmingRuns)
 }
 
 // confirmAtOnce makes, side by side, the confirmations that folding the trials will call for if each confirms its finding.

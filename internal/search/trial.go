@@ -49,6 +49,7 @@ type suspect struct {
 	identity explain.Identity
 	takes    terms.Takes
 	loses    terms.Loses
+	onOwn    bool
 }
 
 // shows reports whether the trial has the same cause, at no less a loss.
@@ -147,7 +148,7 @@ func (s *search) assess(source *controlSource, run *sim.Run) (*trial, error) {
 	}
 	for i := range j.findings {
 		f := &j.findings[i]
-		seen := suspect{cause: f.Cause(run.History), identity: f.Identity(run.History), takes: f.Takes(run.Schedule), loses: f.Loses()}
+		seen := suspect{cause: f.Cause(run.History), identity: f.Identity(run.History), takes: f.Takes(run.Schedule), loses: f.Loses(), onOwn: explain.OnOwnObjects(run.History)}
 		t.found = append(t.found, seen)
 		t.mode.Settled = t.mode.Settled || waited
 		if s.tally.byCause[seen.cause] == nil && source.suspected != seen.cause {

@@ -27,6 +27,8 @@ type search struct {
 	budget   *budget
 	// reactions is changed only between batches.
 	reactions reactions
+	// outlasting holds the suspects that a binary's timers were seen not to mend.
+	outlasting sync.Map
 	// asIs reports findings without shrinking them.
 	asIs bool
 

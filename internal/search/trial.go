@@ -111,6 +111,10 @@ func (s *search) tryOnce(source *controlSource, plan model.Schedule) (*trial, *s
 		if err == nil && run.Forgot && len(t.found) == 0 {
 			t.notes = append(t.notes, forgotNote)
 		}
+		if err == nil && t.mode == mode && s.mayAwaitTimer(source, t, run) {
+			t, err = s.afterTimers(source, t)
+			return t, run, err
+		}
 		if err != nil || t.mode == mode {
 			return t, run, err
 		}

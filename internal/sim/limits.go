@@ -32,6 +32,8 @@ const (
 	periodicPause  = 10 * time.Second
 	// longestBackOff is that of controller-runtime's queues.
 	longestBackOff = 1000 * time.Second
+	// processTimers covers a RequeueAfter of a minute. Each second of it is real.
+	processTimers = 65 * time.Second
 	// probeInterval is how often a process is asked whether it is idle.
 	probeInterval = 30 * time.Millisecond
 )
@@ -83,11 +85,14 @@ func (k *timekeeper) quietAfter() time.Duration {
 	if l == inAProcess {
 		l.thorough = max(l.thorough, k.scenario.Operator.Pause+time.Second)
 	}
+	if k.awaitsTimers {
+		l.thorough = processTimers
+	}
 	// On the way to the step that is raced, one round shows what periodic work leaves.
 	if k.rounds >= periodicRounds || k.rounds > 0 && !k.racing {
 		return l.quiet
 	}
-	if k.plan.Thorough || k.plan.patient && !k.racing {
+	if k.plan.Thorough || k.awaitsTimers || k.plan.patient && !k.racing {
 		return max(l.thorough, k.timers())
 	}
 	for _, m := range k.subjects.running() {

@@ -18,6 +18,8 @@ type Plan struct {
 	Guard *Guard
 	// OtherNames has the server generate other names than usual, which shows what the subject derives from them.
 	OtherNames bool
+	// AwaitsTimers gives another process a long time at the end, since its timers cannot be seen.
+	AwaitsTimers bool
 	Mode
 
 	// patient has the run be thorough up to the step that is raced.
@@ -84,6 +86,8 @@ type Run struct {
 	Outlived bool
 	// Impatient is set if a thorough run might have gone on.
 	Impatient bool
+	// ByTimer is set if the subject changed something in the time that [Plan.AwaitsTimers] gave it.
+	ByTimer bool
 	// Forgot is set if a restart of a reconciler stood in for the time that it asked to wait.
 	Forgot bool
 	// CommandTime is how long the commands that exit by themselves ran, and CommandCPU how much of that they computed.

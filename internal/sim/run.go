@@ -168,6 +168,9 @@ func (s *Sim) race() {
 	s.drive(turns)
 	s.cluster.finish()
 	s.drive(schedule)
+	if s.plan.AwaitsTimers {
+		s.time.awaitTimers(schedule)
+	}
 	s.subjects.judgeEndings()
 	s.time.forgetIdleGaps()
 	s.Woken = !slices.ContainsFunc(s.subjects.all, func(m *member) bool { return !m.woken })

@@ -17,6 +17,15 @@ type timekeeper struct {
 	progress
 	// awaited holds the reconciles that were under way when the managers went quiet.
 	awaited []*gate.Reconcile
+	// awaitsTimers is set while another process gets the time for those.
+	awaitsTimers bool
+}
+
+func (k *timekeeper) awaitTimers(policy Policy) {
+	from := len(k.Steps)
+	k.awaitsTimers = true
+	k.drive(policy)
+	k.awaitsTimers, k.result.ByTimer = false, k.ChangedSince(from)
 }
 
 func (k *timekeeper) observe() {
@@ -114,7 +123,7 @@ func (k *timekeeper) checkBounds() {
 	for _, m := range k.subjects.running() {
 		switch {
 		case m.resident():
-			if m.external() && time.Since(k.news) > k.scenario.Timeout {
+			if m.external() && time.Since(k.news) > max(k.scenario.Timeout, k.quietAfter()) {
 				k.idle = time.Hour
 			}
 		case k.calls.count+m.task.session.Unrecorded() > k.scenario.MaxCalls:

@@ -39,18 +39,25 @@ func run(t *testing.T, dir string, words ...string) (stdout, stderr string, stat
 	return out.String(), complaints.String(), cmd.ProcessState.ExitCode()
 }
 
+func mustRun(t *testing.T, dir string, words ...string) {
+	t.Helper()
+	if _, stderr, status := run(t, dir, words...); status != 0 {
+		t.Fatal(stderr)
+	}
+}
+
+func buildRacer(t *testing.T) string {
+	t.Helper()
+	racer := filepath.Join(t.TempDir(), "racer")
+	mustRun(t, "../..", "go", "build", "-o", racer, "./cmd/racer")
+	return racer
+}
+
 func newProject(t *testing.T) project {
 	t.Helper()
-	p := project{racer: filepath.Join(t.TempDir(), "racer"), dir: t.TempDir()}
+	p := project{racer: buildRacer(t), dir: t.TempDir()}
 	must(t, os.CopyFS(p.dir, os.DirFS("../../examples/operator")))
-	for dir, words := range map[string][]string{
-		"../..": {"go", "build", "-o", p.racer, "./cmd/racer"},
-		p.dir:   {"go", "mod", "edit", "-droprequire", module, "-dropreplace", module},
-	} {
-		if _, stderr, status := run(t, dir, words...); status != 0 {
-			t.Fatal(stderr)
-		}
-	}
+	mustRun(t, p.dir, "go", "mod", "edit", "-droprequire", module, "-dropreplace", module)
 	return p
 }
 
@@ -120,6 +127,7 @@ func wantReadmeStory(t *testing.T, result *reports.Result) {
 
 // The cases share one folder, and so its build.
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	const controller, children = "internal/controller/website_controller.go", "internal/controller/children.go"
 

@@ -44,6 +44,24 @@ func keepingOneSecret(ctx context.Context, env *harness.Env, name string) error 
 	return env.Client.Create(ctx, secret)
 }
 
+// reservingFirst holds a Secret until it has marked the ConfigMap, and ignores one that has no label.
+func reservingFirst(ctx context.Context, env *harness.Env, name string) error {
+	web, reserved := configMap(name), &corev1.Secret{ObjectMeta: metaOf("reserved")}
+	if err := env.Client.Get(ctx, client.ObjectKeyFromObject(web), web); err != nil || len(web.Labels) == 0 {
+		return client.IgnoreNotFound(err)
+	}
+	if web.Data["started"] == "" {
+		web.Data["started"] = "yes"
+		if err := client.IgnoreAlreadyExists(env.Client.Create(ctx, reserved)); err != nil {
+			return err
+		}
+		if err := env.Client.Update(ctx, web); err != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(env.Client.Delete(ctx, reserved))
+}
+
 // planted holds subjects whose one flaw hides among many fields, objects or gaps.
 func planted() map[string]harness.Scenario {
 	onLarge := func(write func(context.Context, *harness.Env, *corev1.ConfigMap) error) harness.Scenario {
@@ -74,6 +92,10 @@ func planted() map[string]harness.Scenario {
 			}
 			return nil
 		}},
+		"a label goes while the work is half done": {
+			Given: given(large("web")), OnlyMoves: movesOf(reports.MoveCrash, reports.MoveEdit, reports.MoveDisown), SubjectOnly: []harness.Selector{{Kind: "Secret"}},
+			Reconciler: perKey(reservingFirst),
+		},
 		"a conflict is met with the old body": onLarge(func(ctx context.Context, env *harness.Env, web *corev1.ConfigMap) error {
 			web.Data["size"] = "large"
 			if err := env.Client.Update(ctx, web); !apierrors.IsConflict(err) {

@@ -15,6 +15,7 @@ import (
 
 // tryBeforeWrite runs the edits of an object just before the subject writes it. If the server refuses
 // that write after one edit it does so after any, and a subject that then starts over has seen none.
+// It may not start over, though, on an object that is no longer its business.
 func (n *session) tryBeforeWrite(w *knownWorld, edits []model.Candidate) error {
 	if probe, found := leastEdit(edits); found && len(edits) > 1 {
 		t, run, err := n.try(w, model.Schedule{probe})
@@ -24,11 +25,19 @@ func (n *session) tryBeforeWrite(w *knownWorld, edits []model.Candidate) error {
 		if t.passed() && startsOver(run, probe.Gap) {
 			n.record(t)
 			n.represented--
-			n.leaveOut(edits...)
-			return nil
+			left := slices.DeleteFunc(slices.Clone(edits), func(c model.Candidate) bool { return withdraws(w.undisturbed, c) })
+			n.leaveOut(left...)
+			edits = slices.DeleteFunc(slices.Clone(edits), func(c model.Candidate) bool { return !withdraws(w.undisturbed, c) })
 		}
 	}
 	return n.tryEdits(w, edits)
+}
+
+// withdraws reports whether the move takes a mark off one of the user's objects while the work for that is half done.
+func withdraws(run *sim.Run, c model.Candidate) bool {
+	o := run.Before(c.Step.Index, c.Move.Target)
+	return c.Move.Kind == terms.MoveDisown && len(c.Move.Value) == 0 && o != nil && run.OriginOf(o).Actor != terms.Subject &&
+		slices.ContainsFunc(run.Steps[run.RaceFrom:c.Step.Index], func(s *model.Step) bool { return s.BySubject() && len(s.Changes) > 0 })
 }
 
 // leastEdit returns the one that adds an annotation, which is the least likely to wake anyone.

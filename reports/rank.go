@@ -28,7 +28,7 @@ func (f *Finding) group() int {
 	switch {
 	case f.Loses != LosesStatus && !seldom:
 		return 0
-	case f.Takes.Compare(TakesEdit) < 0:
+	case f.Takes.Compare(TakesEdit) <= 0 && !seldom:
 		return 1
 	case f.Loses != LosesStatus:
 		return 2

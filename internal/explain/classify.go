@@ -120,8 +120,12 @@ func nameMissedEvent(run *model.Masked, f *Finding) {
 			return s.BySubject() && s.SameWork(f.Step) && s.Touches(ref)
 		})
 	}
+	late := func(ref kube.Ref) bool {
+		return slices.ContainsFunc(run.Steps, func(s *model.Step) bool { return s.Deferred && s.Object == ref })
+	}
 	for _, filter := range []func(*model.Step, kube.Ref) bool{
 		func(s *model.Step, ref kube.Ref) bool { return s.Move > 0 && looked(ref) },
+		func(s *model.Step, ref kube.Ref) bool { return s.Actor != terms.Subject && late(ref) && looked(ref) },
 		func(s *model.Step, ref kube.Ref) bool { return s.Actor != terms.Subject && looked(ref) },
 		func(s *model.Step, _ kube.Ref) bool { return s.Actor != terms.Subject },
 		func(*model.Step, kube.Ref) bool { return true },

@@ -187,3 +187,17 @@ func TestRanks(t *testing.T) {
 		})
 	}
 }
+
+func TestOfTwoChangesTheOneWhoseEventWasLateIsMissed(t *testing.T) {
+	for late, want := range map[bool]string{true: "web", false: "other"} {
+		changes := mt.By(terms.Workloads, shrink, mt.Create("other"))
+		event := mt.With(func(s *model.Step) { s.Deferred = late }, mt.Event("web"))
+		f := evidence(t, race{
+			Run:         script{mt.Controller(), changes, event, mt.Departs(model.Move{Kind: terms.MoveDefer}), mt.Restart(read, mt.Get("other"), child)},
+			Undisturbed: script{changes, read, child},
+		}).Finding
+		if f.Missed == nil || f.Missed.Object.Name != want {
+			t.Errorf("with a late event: %v, it missed %+v", late, f.Missed)
+		}
+	}
+}

@@ -167,3 +167,18 @@ func TestOnlyACreateThatClashesTakesAStranger(t *testing.T) {
 		}
 	}
 }
+
+func TestANameThatBeginsWithAnotherHasOneStableForm(t *testing.T) {
+	for _, order := range [][]string{{"job-ab1", "job-ab1-head-xy9"}, {"job-ab1-head-xy9", "job-ab1"}} {
+		var names model.Names
+		for _, name := range order {
+			names.Generated(mt.Ref(name), name[:len(name)-3])
+		}
+		// The order of a map would show in one of these.
+		for range 50 {
+			if got := names.Replace("job-ab1-head-xy9 of job-ab1", true); got != "job-*-head-* of job-*" {
+				t.Fatalf("it became %q", got)
+			}
+		}
+	}
+}

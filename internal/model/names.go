@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -15,6 +16,8 @@ type Names struct {
 	patterns []NamePattern
 	stable   map[kube.Ref]kube.Ref
 	real     map[kube.Ref]kube.Ref
+	// longestFirst orders the real names, since a child's may begin with its owner's. It is replaced, never changed.
+	longestFirst []kube.Ref
 	// members counts the names in each family.
 	members map[kube.Ref]int
 }
@@ -99,7 +102,8 @@ func (n *Names) namespace(table map[kube.Ref]kube.Ref, name string) string {
 
 // Replace rewrites the generated names within a text, to their stable form or to their family's.
 func (n *Names) Replace(text string, toFamily bool) string {
-	for ref, stable := range n.stable {
+	for _, ref := range n.longestFirst {
+		stable := n.stable[ref]
 		if toFamily {
 			stable, _ = Family(stable)
 		}
@@ -201,4 +205,6 @@ func (n *Names) Add(real, stable kube.Ref) {
 	family, _ := Family(stable)
 	n.stable[real], n.real[stable] = stable, real
 	n.members[family]++
+	at, _ := slices.BinarySearchFunc(n.longestFirst, real, func(a, b kube.Ref) int { return cmp.Or(len(b.Name)-len(a.Name), kube.CompareRefs(a, b)) })
+	n.longestFirst = slices.Insert(slices.Clip(n.longestFirst), at, real)
 }

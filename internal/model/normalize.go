@@ -240,8 +240,8 @@ func Timeless(h *History, text string) string {
 		}
 		return string(kube.StandInUID(h.stableUID(uid)))
 	})
-	for ref, stable := range h.Names.stable {
-		text = strings.ReplaceAll(text, ref.Name, strings.Replace(stable.Name, "*", "x", 1))
+	for _, ref := range h.Names.longestFirst {
+		text = strings.ReplaceAll(text, ref.Name, strings.Replace(h.Names.stable[ref].Name, "*", "x", 1))
 	}
 	if _, err := time.Parse(time.RFC3339, text); err == nil && !isFar(text) {
 		// MicroTime fields insist on their fraction.

@@ -112,8 +112,8 @@ func Tell(e *Evidence) reports.Finding {
 		told.Control = &reports.Control{Name: f.Control.Name, Steps: t.of(f.Control.History).steps(f.Ref, false)}
 	}
 	crashed := f.Kind != terms.Panicked && (h.Schedule.Has(terms.MoveCrash) || h.Schedule.HasVariant(model.AfterRestart) || h.Schedule.HasVariant(model.MissedStep))
-	for _, attempt := range e.Run.Attempts[:min(len(e.Run.Attempts), maxAttempts)] {
-		if (attempt.Err == nil || crashed) && f.Step != nil && f.Step.Resident {
+	for i, attempt := range e.Run.Attempts[:min(len(e.Run.Attempts), maxAttempts)] {
+		if (attempt.Err == nil || crashed && i == 0) && f.Step != nil && f.Step.Resident {
 			// A controller's log is mostly its start.
 			attempt.Output = nil
 		}

@@ -95,3 +95,17 @@ func TestARefusedWriteIsToldWithOneRetry(t *testing.T) {
 		t.Errorf("it tells %d of the 15 refusals", len(refused))
 	}
 }
+
+func TestAControllerThatExitsAfterARestartShowsWhy(t *testing.T) {
+	resident := func(acts ...mt.Act) mt.Act { return mt.With(func(s *model.Step) { s.Resident = true }, acts...) }
+	told := explain.Tell(evidence(t, race{
+		Run: script{
+			resident(mt.Faulty(terms.MoveCrash, shrink)), mt.Prints("starting"), retry,
+			resident(read), mt.Prints("panic: index out of range"), retry, resident(read), mt.Ends(model.Failed),
+		},
+		Undisturbed: script{shrink},
+	}))
+	if first, second := told.Attempts[0].Output, told.Attempts[1].Output; len(first) != 0 || len(second) != 1 {
+		t.Errorf("the one that racer crashed says %q, and the one that exited %q", first, second)
+	}
+}

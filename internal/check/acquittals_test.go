@@ -64,11 +64,14 @@ func TestWorkForAnInventedOwnerIsNotJudged(t *testing.T) {
 			Run:   script{controller, read, handOver, mt.Get("invented"), mt.All(run...)}, First: script{controller, handOver, read},
 		}
 	}
+	podOf := func(owner string) mt.Act { return mt.By(terms.Workloads, mt.Create("Pod/a", mt.OwnedBy(owner))) }
 	const acquitted = "acquitted: authorship"
 	shared := after(mt.Create("child", mt.OwnedBy("invented")))
 	shared.First = append(shared.First, mt.Create("child", mt.OwnedBy("owner")))
 	judgeAll(t, map[string]row{
 		"a child":                      {after(mt.Create("child", mt.OwnedBy("invented"))), acquitted},
+		"its pod":                      {after(podOf("invented"), mt.PatchStatus("Pod/a", "Ready")), acquitted},
+		"the real owner's pod":         {after(podOf("owner"), mt.PatchStatus("Pod/a", "Ready")), "surplus a"},
 		"its status":                   {after(mt.PatchStatus("invented", "Ready")), "stranger invented, " + acquitted},
 		"the real owner's child":       {after(mt.Create("child", mt.OwnedBy("owner"))), "surplus child"},
 		"a child of both":              {after(mt.Create("child", mt.OwnedBy("invented"), mt.OwnedBy("owner"))), "surplus child"},

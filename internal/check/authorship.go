@@ -65,7 +65,7 @@ func (c *Comparison) tookGarbage(step *model.Step) bool {
 	return len(owners) > 0
 }
 
-// The rival may invent an owner in order to hand it an object, and the subject may then make things for that.
+// The rival may invent an owner in order to hand it an object, and the subject or the workloads may then make things for that.
 // Such a move is two writes. A controller may rightly act on the first alone, which it can do in no control.
 
 // isForInventedOwner reports whether the name holds nothing but those, in the run and in its controls.
@@ -97,7 +97,7 @@ func isForInventedOwner(h *model.History, o *kube.Object) bool {
 	}
 	// An object's first owners are older than it is, so this ends.
 	owners := life.First.GetOwnerReferences()
-	return life.Origin.Actor == terms.Subject && len(owners) > 0 && !slices.ContainsFunc(owners, func(reference metav1.OwnerReference) bool {
+	return (life.Origin.Actor == terms.Subject || life.Origin.Actor == terms.Workloads) && len(owners) > 0 && !slices.ContainsFunc(owners, func(reference metav1.OwnerReference) bool {
 		owner := h.LifeOf(reference.UID)
 		return owner == nil || !isForInventedOwner(h, owner.First)
 	})
